@@ -1,0 +1,2 @@
+def check_cluster(*a):
+    pass

@@ -1,0 +1,109 @@
+"""The typed config. It gives validation, the defaults and docs/config.md."""
+
+import os
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from ..transforms.align.options import AlignOptions
+from ..transforms.clean.options import CleanOptions
+from ..transforms.core.options import Options
+from ..transforms.dedup.options import DedupOptions
+from ..transforms.filter.options import FilterOptions
+from ..transforms.read.options import InputOptions
+from ..transforms.spans.options import NerOptions
+from ..transforms.split.options import SplitOptions
+from ..transforms.tokenize.options import WORDS, TokenizeOptions
+from ..transforms.vocabulary.options import VocabularyOptions
+from ..transforms.write.options import Destination, Folder, OutputOptions
+
+_CLEAN_SENTENCES = {"links": "keep"} | dict.fromkeys(
+    ("emoji", "faces", "plus_and_star_runs", "pipes", "repeated_marks", "surplus_brackets"), False
+)
+_ONLY_FOR = {
+    "translation": (
+        "input.source_column", "input.target_column", "input.target_paths", "tokenize.prefix",
+        "tokenize.max_target_length", "tokenize.source_language", "tokenize.target_language",
+    ),
+    "text": ("tokenize.pack",),
+    "ner": ("ner.language",),
+}  # fmt: skip
+_OWN_COLUMNS = {
+    "text": {"text"},
+    "translation": {"source", "target", "labels"},
+    "ner": {"text", "entities", "labels"},
+}
+
+
+class JobOptions(Options):
+    """Where and how a job runs. None of it changes the result."""
+
+    workers: int | None = Field(None, gt=0)
+    """Processes on one machine, the parallelism on Flink. Unset: all cores."""
+    beam: dict[str, Any] = Field(default_factory=dict)
+    """The `runner` and its options, by Beam's names. Unset: this machine."""
+
+    @property
+    def local_workers(self) -> int:
+        usable = getattr(os, "sched_getaffinity", None)
+        return self.workers or (len(usable(0)) if usable else os.cpu_count() or 1)
+
+
+class Config(SplitOptions, JobOptions):
+    task: Literal["text", "translation", "ner"] = "text"
+    """What the rows are: texts, sentence pairs, or texts with entities."""
+    tokenizer: Folder
+    """A name on the Hugging Face Hub, a folder, or `words` for a dictionary of the corpus."""
+    input: InputOptions
+    clean: CleanOptions = CleanOptions()
+    filter: FilterOptions = FilterOptions()
+    dedup: DedupOptions = DedupOptions()
+    vocabulary: VocabularyOptions = VocabularyOptions()
+    tokenize: TokenizeOptions = TokenizeOptions()
+    ner: NerOptions = NerOptions()
+    output: OutputOptions
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_the_task(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("task") != "translation":
+            return given
+        clean = given.get("clean", {})
+        clean = clean.model_dump(exclude_unset=True) if isinstance(clean, CleanOptions) else clean
+        return given | {"clean": _CLEAN_SENTENCES | clean} if isinstance(clean, dict) else given
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        for task, keys in _ONLY_FOR.items():
+            for key in keys:
+                section, name = key.split(".")
+                if task != self.task and getattr(getattr(self, section), name):
+                    raise ValueError(f"{key} is for `task: {task}`, and the task is {self.task}")
+        own = _OWN_COLUMNS[self.task] | {"input_ids", "attention_mask", "source_file", "source_row"}
+        if taken := own.intersection(self.input.keep_columns):
+            raise ValueError(
+                f'input.keep_columns has "{min(taken)}", a column of the output itself'
+            )
+        if "spacy" in self.output.formats and not self.ner.language:
+            raise ValueError(
+                "spacy in output.formats needs `task: ner` and a ner.language, such as de"
+            )
+        if self.tokenize.pack and self.input.keep_columns:
+            raise ValueError("tokenize.pack mixes rows, so there can be no input.keep_columns")
+        if self.tokenizer == WORDS and self.vocabulary.add:
+            raise ValueError("With `tokenizer: words`, set vocabulary.size and not vocabulary.add")
+        if self.task == "translation" and self.input.text_column:
+            raise ValueError(
+                "Pairs have an input.source_column and input.target_column, no text_column"
+            )
+        return self
+
+    @property
+    def needed_columns(self) -> list[str]:
+        """The input's columns that stages use, kept or not."""
+        named = (self.split_by, self.dedup.label_column, *self.filter.keep, *self.filter.drop)
+        return [name for name in named if name]
+
+
+class AlignConfig(AlignOptions, JobOptions):
+    output: Destination

@@ -1,0 +1,81 @@
+"""The manifest's account of a run over a corpus. The summary and the report show the same."""
+
+import json
+from typing import Any
+
+from ..transforms.core import storage
+from ..transforms.core.errors import CorpusmillError
+from ..transforms.core.findings import Findings
+from ..transforms.core.workspace import Workspace
+from ..transforms.spans.table import LABELS_FILE
+from ..transforms.tokenize.frame import length_limit
+from ..transforms.tokenize.options import WORDS
+from ..transforms.tokenize.preparing import Tokenizers
+from .config import Config
+
+_TOKEN_FIGURES = (
+    "tokens", "rows_truncated", "tokens_truncated", "rows_with_unk",
+    "rows_with_literal_special_tokens",
+)  # fmt: skip
+_WORD_FIGURES = ("running", "running_unknown", "distinct", "distinct_unknown", "added")
+
+
+def figures_of(
+    config: Config, findings: Findings, workspace: Workspace, tokenizers: Tokenizers
+) -> dict[str, Any]:
+    counts, layout = findings.counts, workspace.layout
+    read, kept, dropped = int(layout.part_starts[-1]), counts["kept"].total(), counts["dropped"]
+    if read != kept + dropped.total():
+        raise CorpusmillError(
+            f"{read:,} rows were read, but {kept:,} kept and {dropped.total():,} dropped. "
+            "This is a fault in corpusmill, and nothing was published."
+        )
+    sides = ("source", "target") if config.task == "translation" else ("text",)
+    limits = (
+        length_limit(tokenizers.source, config.tokenize),
+        length_limit(tokenizers.target, config.tokenize.for_target()),
+    )
+    figures: dict[str, Any] = {
+        "rows": {"read": read, "kept": kept, "dropped": dict(sorted(dropped.items()))},
+        "splits": dict(sorted(counts["kept"].items())),
+        "tokens": {
+            side: {name: counts[f"tokens {side}"][name] for name in _TOKEN_FIGURES}
+            | {"max_length": limit}
+            for side, limit in zip(sides, limits, strict=False)
+        },
+        "words": {
+            side: _words(config, findings, side)
+            for side in sides
+            if side == sides[0] or config.tokenizer == WORDS
+        },
+        "rules": dict(sorted(counts["rules"].items())),
+        "duplicates_that_disagree": counts["duplicates"]["disagree"],
+        "notices": sorted(counts["notices"]),
+    }
+    if config.tokenize.pack:
+        figures["packing"] = {
+            name: counts["packing"][name] for name in ("blocks", "tokens", "padding")
+        }
+    if config.task == "ner":
+        figures["labels"] = json.loads(storage.read(workspace.staged(LABELS_FILE)))
+        figures["spans"] = {
+            "read": counts["spans"]["read"],
+            "kept": counts["spans"]["kept"],
+            "lost": dict(sorted(counts["spans lost"].items())),
+            "changed": dict(sorted(counts["spans changed"].items())),
+        }
+    return figures
+
+
+def _words(config: Config, findings: Findings, side: str) -> dict[str, Any]:
+    counted = findings.counts[f"words {side}"]
+    figures = {name: counted[name] for name in _WORD_FIGURES}
+    if counted["added"] and config.tokenizer != WORDS:
+        after = findings.counts[f"tokens in {config.training_split}"]
+        prefix = findings.examples.get("prefix tokens", [(0,)])[0][0]
+        prefix *= findings.counts["kept"][config.training_split]
+        figures |= {
+            "tokens_before": counted["tokens_before"],
+            "tokens_after": after.total() - prefix,
+        }
+    return figures

@@ -1,0 +1,107 @@
+"""Starts worker processes, lends them to threads, and ends them all at the first failure."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from multiprocessing import Pipe
+from typing import Any, Self
+
+from ...transforms.core.errors import CorpusmillError
+
+_ENVIRONMENT = {
+    # A process has one core; more threads would only fight over it.
+    **dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
+    "TOKENIZERS_PARALLELISM": "false",
+    "TRANSFORMERS_VERBOSITY": "error",
+    "HF_HUB_VERBOSITY": "error",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "PYTHONWARNINGS": "ignore",
+}
+
+
+class _Worker:
+    def __init__(self, beam_flags: list[str]) -> None:
+        self.connection, theirs = Pipe()
+        module = __name__.removesuffix("pool") + "worker"
+        # Ctrl-C reaches the whole process group. The child inherits this mask and so stays quiet.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, str(theirs.fileno())],
+                stdin=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            )
+        finally:
+            theirs.close()
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        self.connection.send(beam_flags)
+
+    def call(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+        try:
+            self.connection.send((function, args))
+            result, error = self.connection.recv()
+        except (EOFError, OSError):
+            status = self.process.wait()
+            cause = f"was killed by {signal.Signals(-status).name}" if status < 0 else "ended early"
+            raise CorpusmillError(
+                f"A worker process {cause}. If memory ran out, run again with fewer --workers."
+            ) from None
+        if error:
+            raise error
+        return result
+
+
+class LocalPool:
+    def __init__(self, size: int, beam_flags: list[str], on_call: Callable[[str], None]) -> None:
+        self.size = size
+        self.failure: BaseException | None = None
+        self._beam_flags, self._on_call = beam_flags, on_call
+        self._workers = [_Worker(beam_flags)]
+        self._idle = list(self._workers)
+        self._changed = threading.Condition()
+
+    def call(self, function: Callable[..., Any], *args: Any) -> Any:
+        worker = self._borrow(getattr(function, "uses_transformers", False))
+        try:
+            self._on_call(function.__name__)
+            return worker.call(function, args)
+        except BaseException as error:
+            self._end(error)
+            raise self.failure or error from None
+        finally:
+            with self._changed:
+                self._idle.append(worker)
+                self._changed.notify_all()
+
+    def _borrow(self, needs_first: bool) -> _Worker:
+        with self._changed:
+            while not self.failure:
+                free = [w for w in self._idle if w is self._workers[0] or not needs_first]
+                if free:
+                    self._idle.remove(free[0])
+                    return free[0]
+                # Started on demand, so that a small input does not wait for 32 processes.
+                if not needs_first and len(self._workers) < self.size:
+                    self._workers.append(_Worker(self._beam_flags))
+                    return self._workers[-1]
+                self._changed.wait()
+            raise self.failure
+
+    def _end(self, cause: BaseException) -> None:
+        with self._changed:
+            self.failure = self.failure or cause
+            for worker in self._workers:
+                worker.process.kill()
+            self._changed.notify_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end(CorpusmillError("The run has ended."))
+        for worker in self._workers:
+            worker.process.communicate()

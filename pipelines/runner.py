@@ -1,0 +1,111 @@
+"""Checks Beam's options, and runs a graph on the runner that they name."""
+
+import contextlib
+import logging
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from ..transforms.core import offload
+from ..transforms.core.errors import CorpusmillError, InputError, suggestion
+from .config import JobOptions
+from .local.pool import LocalPool
+
+_LOCAL = ("direct", "fnapi", "local", "switchingdirect")
+_RUNNERS = ("DirectRunner", "FlinkRunner", "DataflowRunner", "PortableRunner", "PrismRunner")
+_OWN_FLAGS = ("input", "output", "tokenizer", "set", "workers", "overwrite", "help")
+_OUR_ERROR = re.compile(r"(?s)\b(Input|Corpusmill)Error: (.*?)(?: \[while running|\n\n|\n\tat |\Z)")
+
+
+def runner_kind(beam: Mapping[str, Any]) -> str:
+    """`local`, `flink`, `dataflow`, `portable` or `prism`."""
+    name = str(beam.get("runner", "local"))
+    kind = name.lower().removesuffix("runner")
+    if kind in _LOCAL:
+        return "local"
+    if f"{kind}runner" not in map(str.lower, _RUNNERS):
+        hint = suggestion(name, _RUNNERS) or f" Choose one of {', '.join(_RUNNERS)}."
+        raise InputError(f"{name} is not a known runner.{hint}")
+    return kind
+
+
+def beam_flags(beam: Mapping[str, Any]) -> list[str]:
+    """Beam itself passes over an unknown option with a warning."""
+    if not beam:
+        return []
+    from apache_beam.options.pipeline_options import PipelineOptions, _BeamArgumentParser
+
+    parser = _BeamArgumentParser(
+        allow_abbrev=False, exit_on_error=False, conflict_handler="resolve"
+    )
+    for group in PipelineOptions.__subclasses__():
+        group._add_argparse_args(parser)
+    known, flags = parser._option_string_actions, []
+    for name, given in beam.items():
+        if f"--{name}" not in known:
+            names = [*known, *(f"--{own}" for own in _OWN_FLAGS)]
+            raise InputError(f"--{name} is not a known option.{suggestion(f'--{name}', names)}")
+        if known[f"--{name}"].nargs == 0:
+            flags += [f"--{name}"] * (str(given).lower() in ("true", "yes", "on", "1"))
+        else:
+            flags += [
+                f"--{name}={value}" for value in (given if isinstance(given, list) else [given])
+            ]
+    try:
+        parser.parse_known_args(flags)
+    except Exception as error:  # Each option's own parser raises its own kind.
+        raise InputError(f"Beam's {error}") from None
+    return flags
+
+
+def run_graph(build: Callable[[Any], None], options: JobOptions, pool: LocalPool) -> bool:
+    """False if the runner only built the job, as for a dry run or a template."""
+    with _quiet():
+        try:
+            if runner_kind(options.beam) != "local":
+                from .cluster import run_on_cluster
+
+                return run_on_cluster(build, options)
+            _run_locally(build, options, pool)
+            return True
+        except Exception as error:
+            raise pool.failure or _as_ours(error) from None
+
+
+def _run_locally(build: Callable[[Any], None], options: JobOptions, pool: LocalPool) -> None:
+    import apache_beam as beam
+    from apache_beam.options.pipeline_options import PipelineOptions
+    from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+
+    # The name DirectRunner would first download Prism. Beam deals work out in advance, so spare
+    # threads let a process that is done take over from a slow one.
+    ours = [f"--direct_num_workers={pool.size * 2}", "--direct_running_mode=in_memory"]
+    flags = beam_flags({name: v for name, v in options.beam.items() if name != "runner"})
+    pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([*flags, *ours]))
+    with offload.using(pool):
+        build(pipeline)
+        pipeline.run().wait_until_finish()
+
+
+def _as_ours(error: Exception) -> Exception:
+    """Beam adds the step's name to a message, and a cluster sends only a traceback's text."""
+    found = _OUR_ERROR.findall(f"{type(error).__name__}: {error}")
+    if not found:
+        return error
+    kind, message = found[-1]
+    return (InputError if kind == "Input" else CorpusmillError)(message)
+
+
+@contextlib.contextmanager
+def _quiet() -> Iterator[None]:
+    """Beam logs an error before it raises it, and warns of threads that it did not expect."""
+    logger, silent = logging.getLogger("apache_beam"), logging.NullHandler()
+    level = logger.level
+    logger.setLevel(level or logging.CRITICAL)
+    # With no handler at all, Beam installs one of its own for the whole process.
+    logging.root.addHandler(silent)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+        logging.root.removeHandler(silent)

@@ -1,0 +1,80 @@
+"""The lines that close a run."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+
+def share(part: float, whole: float) -> str:
+    return f"{part / whole:.1%}" if whole else "0%"
+
+
+def summarize(manifest: Mapping[str, Any], folder: str, is_new: bool) -> Iterator[str]:
+    if not manifest:
+        yield "The job was built and not run."
+        return
+    yield (
+        f"Wrote {folder}" if is_new else f"{folder} is up to date; --overwrite would make it anew."
+    )
+    for label, value in figure_lines(manifest):
+        yield f"  {label:<18}{value}"
+    yield from manifest["notices"]
+    if not manifest["rows"]["kept"]:
+        yield "No row was kept, so there is no data to load. dropped/ gives each row's reason."
+
+
+def figure_lines(figures: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    return _alignment(figures) if "coverage" in figures else _corpus(figures)
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    ranked = sorted(counts.items(), key=lambda item: -item[1])
+    return f" ({', '.join(f'{name} {count:,}' for name, count in ranked)})" if counts else ""
+
+
+def _rows(rows: Mapping[str, Any], splits: Mapping[str, int]) -> Iterator[tuple[str, str]]:
+    yield "rows read", f"{rows['read']:,}"
+    yield "rows kept", f"{rows['kept']:,}{_listed(splits) if len(splits) > 1 else ''}"
+    yield "rows dropped", f"{sum(rows['dropped'].values()):,}{_listed(rows['dropped'])}"
+
+
+def _corpus(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    kept = manifest["rows"]["kept"]
+    yield from _rows(manifest["rows"], manifest["splits"])
+    if count := manifest["duplicates_that_disagree"]:
+        yield "disagreements", f"{count:,} duplicates are labelled unlike the kept row"
+    for side, words in manifest["words"].items():
+        running = share(words["running_unknown"], words["running"])
+        distinct = share(words["distinct_unknown"], words["distinct"])
+        where = f" in the {side}" if len(manifest["words"]) > 1 else ""
+        yield "unknown words", f"{running} of running words, {distinct} of distinct ones{where}"
+        if "tokens_before" in words:
+            saved = words["tokens_before"] - words["tokens_after"]
+            percent = share(saved, words["tokens_before"])
+            yield "tokens saved", f"{saved:,} ({percent}) by {words['added']:,} new entries"
+    for side, tokens in manifest["tokens"].items():
+        where = "" if side == "text" else f" in the {side}"
+        for label, name in {
+            "rows with UNK": "rows_with_unk",
+            "rows truncated": "rows_truncated",
+            "literal specials": "rows_with_literal_special_tokens",
+        }.items():
+            if tokens[name] or not label.startswith("literal"):
+                yield label, f"{tokens[name]:,} ({share(tokens[name], kept)}){where}"
+    if packing := manifest.get("packing"):
+        yield "blocks", f"{packing['blocks']:,}, with {packing['padding']:,} tokens of padding"
+    if spans := manifest.get("spans"):
+        yield "spans kept", f"{spans['kept']:,} of {spans['read']:,}"
+        for fate in ("lost", "changed"):
+            yield f"spans {fate}", f"{sum(spans[fate].values()):,}{_listed(spans[fate])}"
+
+
+def _alignment(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    yield from _rows(manifest["rows"], {})
+    for name, covered in manifest["coverage"].items():
+        found, pairs = covered["covered"], covered["pairs"]
+        yield name, f"{found:,} of {pairs:,} pairs have vectors ({share(found, pairs)})"
+    for k in (1, 5):
+        if f"precision_at_{k}" in manifest:
+            yield f"precision at {k}", f"{manifest[f'precision_at_{k}']:.3f}"
+    if "recall_at_1" in manifest:
+        yield "recall of hashing", f"{manifest['recall_at_1']:.3f}"

@@ -1,0 +1,80 @@
+"""What an alignment checks before its graph, and writes after it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ...transforms.align.indexing import Inputs
+from ...transforms.align.options import AlignOptions
+from ...transforms.align.vectors import inspect
+from ...transforms.align.word_lists import read_pairs
+from ...transforms.core.errors import InputError
+from ...transforms.core.findings import Findings
+from ...transforms.core.workspace import Workspace
+from ...transforms.read.files import InputFile, list_files
+from ..config import AlignConfig
+from ..report import write_alignment_documents
+
+
+class AlignJob:
+    def __init__(self, config: AlignConfig, output: str) -> None:
+        self.config = config
+        keys = ("source", "target", "dictionary", "test", "words")
+        given = {key: getattr(config, key) for key in keys}
+        self._files = {key: _one_file(path, output) for key, path in given.items() if path}
+
+    def paths(self) -> list[str]:
+        return [file.path for file in self._files.values()]
+
+    def stamps(self) -> dict[str, Any]:
+        return {"input": [(file.path, file.size, file.stamp) for file in self._files.values()]}
+
+    def prepare(self, workspace: Workspace, call: Callable[..., Any]) -> Inputs:
+        lists = dict(self._files)
+        sides = [inspect(lists.pop("source")), inspect(lists.pop("target"))]
+        if self.config.method == "procrustes" and sides[0].dimensions > sides[1].dimensions:
+            raise InputError(
+                f"No rotation takes {sides[0].dimensions} dimensions into {sides[1].dimensions}. "
+                "Leave out `method`, or choose least_squares."
+            )
+        read_pairs(lists["dictionary"])
+        return Inputs(sides, lists)
+
+    def graph_builder(self, workspace: Workspace) -> Callable[[Any, Inputs], Any]:
+        from ...transforms.align.transform import AlignVectors
+
+        # Without `beam`, whose options can hold secrets.
+        options = AlignOptions(
+            **{key: getattr(self.config, key) for key in AlignOptions.model_fields}
+        )
+        return lambda pipeline, inputs: pipeline | AlignVectors(inputs, options, workspace)
+
+    def finish(self, workspace: Workspace, findings: Findings, _: Inputs) -> dict[str, Any]:
+        counts = findings.counts
+        read, dropped = counts["rows"]["read"], counts["dropped"]
+        figures: dict[str, Any] = {
+            "rows": {
+                "read": read,
+                "kept": read - dropped.total(),
+                "dropped": dict(sorted(dropped.items())),
+            },
+            "coverage": {
+                name: dict(counts[f"coverage {name}"])
+                for name in ("dictionary", "test")
+                if name in self._files
+            },
+            "notices": sorted(counts["notices"]),
+        }
+        if words := counts["test"]["words"]:
+            figures["test_words"] = words
+            figures |= {f"precision_at_{k}": counts["test"][k] / words for k in (1, 5)}
+        if queries := counts["recall"]["queries"]:
+            figures["recall_at_1"] = counts["recall"]["found"] / queries
+        write_alignment_documents(figures, workspace)
+        return figures
+
+
+def _one_file(path: str, output: str) -> InputFile:
+    files = list_files([path], output).files
+    if len(files) > 1:
+        raise InputError(f"{path} stands for {len(files):,} files. Name one.")
+    return files[0]

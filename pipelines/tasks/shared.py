@@ -1,0 +1,67 @@
+"""The stretches of graph that all tasks have."""
+
+from typing import Any
+
+import apache_beam as beam
+
+from ...transforms.core.beam import MergeFindings
+from ...transforms.core.workspace import Workspace
+from ...transforms.dedup.transform import Deduplicate, EarlierKeys
+from ...transforms.filter.transform import FilterRows
+from ...transforms.near.transform import DropNearDuplicates
+from ...transforms.read.columns import Selection
+from ...transforms.read.files import InputFile
+from ...transforms.read.transform import ReadCorpus
+from ...transforms.split.transform import SplitRows
+from ...transforms.tokenize.staged import Staged
+from ...transforms.vocabulary.transform import CountWords, ExtendTokenizer
+from .corpus_job import Plan
+
+
+def read(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection:
+    return pipeline | ReadCorpus(plan.config.input, plan.workspace, plan.selection, plan.files)
+
+
+def sift_and_split(
+    parts: beam.PCollection, plan: Plan, compared: str | None = None
+) -> beam.PCollection:
+    """Filter, deduplicate and split cleaned parts."""
+    config, workspace = plan.config, plan.workspace
+    earlier = _earlier_keys(parts.pipeline, plan)
+    parts |= FilterRows(config.filter)
+    parts |= Deduplicate(workspace, config.dedup, config.clean, earlier, compared)
+    if config.dedup.near:
+        parts |= DropNearDuplicates(workspace, config.dedup, config.clean)
+    return parts | SplitRows(workspace, config, has_copies=not config.dedup.enabled)
+
+
+def _earlier_keys(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection | None:
+    if not plan.against.outputs and not plan.against.test_sets:
+        return None
+
+    def read_test_set(files: list[InputFile], workspace: Workspace) -> ReadCorpus:
+        texts_only = Selection(plan.selection.texts, adapt=plan.selection.adapt)
+        return ReadCorpus(plan.config.input, workspace, texts_only, files)
+
+    clean = plan.config.clean
+    return pipeline | EarlierKeys(plan.against, plan.workspace, clean, plan.recipe, read_test_set)
+
+
+def vocabulary(
+    parts: beam.PCollection,
+    plan: Plan,
+    base: Staged,
+    columns: tuple[str, ...] = ("text",),
+    names: tuple[str, str] = ("tokenizer", "vocabulary.parquet"),
+) -> dict[str, Any]:
+    config, workspace, side = plan.config, plan.workspace, columns[0]
+    return (
+        parts
+        | f"CountWords {side}" >> CountWords(workspace, base, config.training_split, columns)
+        | f"ExtendTokenizer {side}"
+        >> ExtendTokenizer(workspace, base, config.vocabulary, side, names)
+    )
+
+
+def all_findings(*findings: beam.PCollection) -> beam.PCollection:
+    return findings | "Gather findings" >> beam.Flatten() | MergeFindings()

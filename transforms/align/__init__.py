@@ -1,0 +1,1 @@
+"""Map one language's word vectors onto another's, and translate words with them."""

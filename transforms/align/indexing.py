@@ -1,0 +1,153 @@
+"""The one step that sees all words: it finds the usable vectors and the dictionaries' rows."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ..core import tables
+from ..core.errors import InputError
+from ..core.findings import Findings
+from ..core.workspace import Workspace
+from ..read.files import InputFile
+from ..write.shards import parquet_sink
+from .mapping import unit_length
+from .vectors import Piece, VectorFile, matrix_of
+from .word_lists import WordIndex, read_pairs, read_words
+
+Dropped = list[tuple[str, int, str, str]]
+
+
+class Inputs(NamedTuple):
+    sides: list[VectorFile]
+    lists: dict[str, InputFile]
+    """`dictionary`, and `test` and `words` where they are given."""
+
+
+@dataclass(frozen=True)
+class Block:
+    index: int
+    side: int
+    path: str
+    unusable: tuple[int, ...]
+    start: int
+    end: int
+    """Its usable rows' numbers among those of its side."""
+
+    def load(self) -> pa.Table:
+        table = tables.load(self.path)
+        if self.unusable:
+            table = table.take(np.delete(np.arange(len(table)), self.unusable))
+        return table.set_column(0, "word", table["word"].cast(pa.string()))
+
+
+class Index(NamedTuple):
+    blocks: list[Block]
+    means: list[np.ndarray]
+    """Of each side's vectors at unit length."""
+    pairs: dict[str, np.ndarray]
+    """For each dictionary, its (source row, target row) pairs."""
+    wanted: np.ndarray | None
+    """The source rows that the lexicon is to have, if not all."""
+    findings: Findings
+
+    def side(self, side: int) -> list[Block]:
+        return [block for block in self.blocks if block.side == side]
+
+
+def index_words(pieces: list[Piece], inputs: Inputs, workspace: Workspace) -> Index:
+    findings, dropped, blocks = Findings(), Dropped(), list[Block]()
+    means, indices = [], []
+    for side, vectors in enumerate(inputs.sides):
+        own = sorted(piece for piece in pieces if piece.side == side)
+        rows, mean = _index_side(own, vectors, blocks, dropped, findings)
+        means.append(mean)
+        indices.append(WordIndex(rows))
+    lists = dict(inputs.lists)
+    wanted = None
+    if file := lists.pop("words", None):
+        found = [(word, indices[0].get(word)) for word in read_words(file)]
+        dropped += [
+            (file.name, n, "no_vector", w) for n, (w, row) in enumerate(found) if row is None
+        ]
+        findings.count("rows", {"read": len(found)})
+        wanted = np.unique(np.array([row for _, row in found if row is not None], int))
+    pairs = {name: _match(name, file, indices, dropped, findings) for name, file in lists.items()}
+    if "test" in pairs and (
+        seen := len(np.intersect1d(pairs["test"][:, 0], pairs["dictionary"][:, 0]))
+    ):
+        findings.count("notices", {f"{seen:,} test words are also in the dictionary.": 1})
+    findings.count("dropped", Counter(reason for _, _, reason, _ in dropped))
+    if dropped:
+        with parquet_sink(workspace, "dropped-00000-of-00001", "dropped") as write:
+            names = ["source_file", "source_row", "reason", "text"]
+            write(pa.table(list(zip(*dropped, strict=True)), names))
+    return Index(blocks, means, pairs, wanted, findings)
+
+
+def _index_side(
+    pieces: list[Piece],
+    vectors: VectorFile,
+    blocks: list[Block],
+    dropped: Dropped,
+    findings: Findings,
+) -> tuple[dict[str, int], np.ndarray]:
+    rows: dict[str, int] = {}
+    total, read, name = np.zeros(vectors.dimensions), 0, vectors.file.name
+    for piece in pieces:
+        table, start, unusable = tables.load(piece.path), len(rows), []
+        matrix = matrix_of(table)
+        for at, (raw, is_set) in enumerate(
+            zip(table["word"].to_pylist(), matrix.any(axis=1), strict=True)
+        ):
+            word = raw.decode(errors="backslashreplace")
+            if reason := _fault(word, raw, is_set, rows):
+                unusable.append(at)
+                dropped.append((name, read + at, reason, word))
+            else:
+                rows[word] = len(rows)
+        total += unit_length(np.delete(matrix, unusable, axis=0)).sum(axis=0, dtype=np.float64)
+        read += len(table)
+        if len(rows) > start:
+            blocks.append(
+                Block(len(blocks), piece.side, piece.path, tuple(unusable), start, len(rows))
+            )
+    if vectors.promised_rows not in (None, read):
+        raise InputError(
+            f"{name} has {read:,} vectors, and its first line promises {vectors.promised_rows:,}. "
+            "If you cut it short on purpose, remove that line."
+        )
+    findings.count("rows", {"read": read})
+    return rows, total / max(len(rows), 1)
+
+
+def _fault(word: str, raw: bytes, is_set: bool, earlier: dict[str, int]) -> str | None:
+    if word.encode() != raw:
+        return "unreadable"
+    if not word or " " in word or "\n" in word:
+        return "not_one_word"
+    return "duplicate" if word in earlier else None if is_set else "zero_vector"
+
+
+def _match(
+    name: str, file: InputFile, indices: list[WordIndex], dropped: Dropped, findings: Findings
+) -> np.ndarray:
+    lines, found = read_pairs(file), []
+    for number, pair in enumerate(lines):
+        rows = [index.get(word) for index, word in zip(indices, pair, strict=False)]
+        if len(pair) == 2 and None not in rows:
+            found.append(rows)
+        else:
+            dropped.append(
+                (file.name, number, "no_vector" if len(pair) == 2 else "unreadable", " ".join(pair))
+            )
+    if not found:
+        raise InputError(
+            f"None of the {len(lines):,} pairs in {file.name} has a vector on both sides. Its first "
+            "word must be in the source's language and its second in the target's."
+        )
+    findings.count("rows", {"read": len(lines)})
+    findings.count(f"coverage {name}", {"pairs": len(lines), "covered": len(found)})
+    return np.unique(np.array(found), axis=0)

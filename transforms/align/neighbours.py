@@ -1,0 +1,94 @@
+"""The best k candidates for each query, exact or by hashing, a tile at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .options import LshOptions
+
+_TILE_QUERIES = 512
+_TILE_CANDIDATES = 2048
+
+Tile = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Rows of the queries, rows of the candidates, and the cosines between them."""
+
+
+class Best:
+    """Of equal scores, the lower id wins. An id of -1 fills a row that has too few."""
+
+    def __init__(self, queries: int, k: int) -> None:
+        self._k = k
+        self._scores = np.full((queries, k), -np.inf, np.float32)
+        self._ids = np.full((queries, k), -1)
+        self._floors = np.full(queries, -np.inf, np.float32)
+        self._offers: list[Tile] = []
+        self._offered = 0
+
+    def offer(self, rows: np.ndarray, ids: np.ndarray, scores: np.ndarray) -> None:
+        if len(ids) >= self._k and np.isinf(self._floors[rows]).any():
+            kth = np.partition(scores, -self._k, axis=1)[:, -self._k]
+            self._floors[rows] = np.maximum(self._floors[rows], kth)
+        # Soon nearly nothing beats a row's k-th best, and one comparison disposes of a tile.
+        found = np.flatnonzero(scores >= self._floors[rows, None])
+        self._offers.append((rows[found // len(ids)], ids[found % len(ids)], scores.ravel()[found]))
+        self._offered += len(found)
+        if self._offered > 2 * self._ids.size:
+            self.result()
+
+    def result(self) -> tuple[np.ndarray, np.ndarray]:
+        held = (
+            np.repeat(np.arange(len(self._ids)), self._k),
+            self._ids.ravel(),
+            self._scores.ravel(),
+        )
+        rows, ids, scores = map(np.concatenate, zip(held, *self._offers, strict=True))
+        _, once = np.unique(rows << 32 | (ids + 1), return_index=True)
+        order = once[np.lexsort((-scores[once], rows[once]))]
+        rows, ids, scores = rows[order], ids[order], scores[order]
+        ranks = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        top = ranks < self._k
+        self._ids[rows[top], ranks[top]], self._scores[rows[top], ranks[top]] = (
+            ids[top],
+            scores[top],
+        )
+        self._floors = np.maximum(self._floors, self._scores[:, -1])
+        self._offers, self._offered = [], 0
+        return self._ids, self._scores
+
+    def mean(self) -> np.ndarray:
+        ids, scores = self.result()
+        return np.where(ids >= 0, scores, 0).sum(axis=1) / np.maximum((ids >= 0).sum(axis=1), 1)
+
+
+def tiles(queries: np.ndarray, candidates: np.ndarray, lsh: LshOptions | None) -> Iterator[Tile]:
+    """Both have unit length. With `lsh`, only vectors in one bucket of a table meet."""
+    if lsh is None:
+        yield from _all_pairs(
+            queries, np.arange(len(queries)), candidates, np.arange(len(candidates))
+        )
+        return
+    random = np.random.default_rng(0)
+    for _ in range(lsh.tables):
+        planes = random.standard_normal((queries.shape[1], lsh.bits), np.float32)
+        ours, theirs = _buckets(queries, planes), _buckets(candidates, planes)
+        for code in sorted(ours.keys() & theirs.keys()):
+            yield from _all_pairs(
+                queries[ours[code]], ours[code], candidates[theirs[code]], theirs[code]
+            )
+
+
+def _all_pairs(
+    queries: np.ndarray, rows: np.ndarray, candidates: np.ndarray, ids: np.ndarray
+) -> Iterator[Tile]:
+    for start in range(0, len(ids), _TILE_CANDIDATES):
+        some = slice(start, start + _TILE_CANDIDATES)
+        for first in range(0, len(rows), _TILE_QUERIES):
+            own = slice(first, first + _TILE_QUERIES)
+            yield rows[own], ids[some], queries[own] @ candidates[some].T
+
+
+def _buckets(vectors: np.ndarray, planes: np.ndarray) -> dict[int, np.ndarray]:
+    codes = (vectors @ planes > 0) @ (1 << np.arange(planes.shape[1]))
+    order = np.argsort(codes, kind="stable")
+    distinct, starts = np.unique(codes[order], return_index=True)
+    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))

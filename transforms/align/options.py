@@ -1,0 +1,47 @@
+"""The keys of a config for `corpusmill align`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from ..core.options import Options
+from ..write.options import Folder
+
+
+class DescentOptions(Options):
+    learning_rate: float | None = Field(None, gt=0)
+    """Unset: the largest with which the loss is sure to fall."""
+    max_steps: int = Field(10_000, gt=0)
+    """It also ends once the loss no longer falls."""
+    loss_threshold: float = Field(0, ge=0)
+    """It ends at a loss this low."""
+
+
+class LshOptions(Options):
+    tables: int = Field(16, gt=0, le=256)
+    """More tables find more neighbours, and take longer."""
+    bits: int = Field(6, gt=0, le=16)
+    """Hyperplanes in each table. Each one halves the comparisons."""
+
+
+class AlignOptions(Options):
+    source: Folder
+    """The vectors to map: word2vec text or binary, fastText `.vec`, or GloVe."""
+    target: Folder
+    """The other language's vectors."""
+    dictionary: Folder
+    """Word pairs to learn from, one a line."""
+    test: Folder | None = None
+    """Word pairs on which to measure precision."""
+    words: Folder | None = None
+    """Translate only these: a word a line, or a run's `vocabulary.parquet`. Unset: all."""
+    method: Literal["whitened", "procrustes", "least_squares", "gradient_descent"] = "whitened"
+    """How the mapping is learned."""
+    descent: DescentOptions = DescentOptions()
+    measure: Literal["csls", "cosine"] = "csls"
+    """CSLS marks down the words that are near to everything."""
+    search: Literal["exact", "lsh"] = "exact"
+    """`lsh` is approximate, and the manifest gives its recall."""
+    lsh: LshOptions = LshOptions()
+    top_k: int = Field(5, gt=0, le=100)
+    """Translations for each word."""

@@ -1,0 +1,163 @@
+"""What a worker does with one block of vectors, at each stage of an alignment."""
+
+import io
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..core import storage, tables
+from ..core.arrays import lists_of, offsets_of, whole
+from ..core.findings import Findings
+from ..core.workspace import Workspace
+from .indexing import Block, Index
+from .mapping import Mapping, Sums, fit, prepared, unit_length
+from .neighbours import Best, tiles
+from .options import AlignOptions, LshOptions
+from .vectors import as_table, matrix_of
+
+CSLS_NEIGHBOURS = 10
+_QUERIES_FOR_RECALL = 100
+
+
+class Context(NamedTuple):
+    index: Index
+    options: AlignOptions
+    workspace: Workspace
+
+    def path(self, block: Block, name: str) -> str:
+        return self.workspace.path(f"aligned/{block.index}.{name}")
+
+    def mapped(self, block: Block) -> np.ndarray:
+        return matrix_of(tables.load(self.path(block, "arrow")))
+
+    @property
+    def lsh(self) -> LshOptions | None:
+        return self.options.lsh if self.options.search == "lsh" else None
+
+
+def sum_pairs(block: Block, context: Context) -> Sums:
+    """Over the dictionary's pairs whose source word is in this block."""
+    index, options = context.index, context.options
+    pairs = _within(index.pairs["dictionary"], block)
+    sides = []
+    for side, blocks in enumerate(([block], index.side(1))):
+        vectors = np.empty((len(pairs), len(index.means[side])), np.float32)
+        for other in blocks:
+            here = (other.start <= pairs[:, side]) & (pairs[:, side] < other.end)
+            if here.any():
+                vectors[here] = matrix_of(other.load())[pairs[here, side] - other.start]
+        sides.append(prepared(vectors, index.means[side], options))
+    return Sums.of(*sides)
+
+
+def _within(pairs: np.ndarray, block: Block) -> np.ndarray:
+    return pairs[(block.start <= pairs[:, 0]) & (pairs[:, 0] < block.end)]
+
+
+def learn(sums: Sums, context: Context) -> Mapping:
+    mapping, saved = fit(sums, context.options), io.BytesIO()
+    arrays = {"source": mapping.source, "target": mapping.target}
+    if context.options.method == "whitened":
+        arrays |= dict(zip(("source_mean", "target_mean"), context.index.means, strict=True))
+    np.savez(saved, allow_pickle=False, **arrays)
+    storage.write(context.workspace.staged("mapping.npz"), saved.getvalue())
+    if mapping.losses:
+        lines = (f"{step},{loss!r}\n" for step, loss in enumerate(mapping.losses))
+        storage.write(context.workspace.staged("loss.csv"), f"step,loss\n{''.join(lines)}".encode())
+    return mapping._replace(losses=[])
+
+
+def map_block(block: Block, mapping: Mapping, context: Context) -> Block:
+    table = block.load()
+    vectors = prepared(matrix_of(table), context.index.means[block.side], context.options)
+    mapped = (vectors @ (mapping.source, mapping.target)[block.side]).astype(np.float32)
+    tables.save(context.path(block, "arrow"), as_table(table["word"], unit_length(mapped)))
+    lines = pl.DataFrame(mapped, orient="row").insert_column(0, pl.Series("word", table["word"]))
+    text = lines.write_csv(separator=" ", include_header=False, quote_style="never")
+    storage.write(context.path(block, "vec"), text.encode())
+    return block
+
+
+def measure_crowding(block: Block, context: Context, _: object) -> Block:
+    """For CSLS: each target word's mean cosine with its nearest source words."""
+    if block.side == 1 and context.options.measure == "csls":
+        queries = context.mapped(block)
+        best = Best(len(queries), CSLS_NEIGHBOURS)
+        for other in context.index.side(0):
+            for rows, ids, cosines in tiles(queries, context.mapped(other), context.lsh):
+                best.offer(rows, ids + other.start, cosines)
+        tables.save(
+            context.path(block, "crowding"), pa.table({"mean": best.mean().astype(np.float32)})
+        )
+    return block
+
+
+def _search(
+    queries: np.ndarray, k: int, context: Context, lsh: LshOptions | None
+) -> tuple[np.ndarray, np.ndarray]:
+    best, nearest = Best(len(queries), k), Best(len(queries), CSLS_NEIGHBOURS)
+    uses_csls = context.options.measure == "csls"
+    for other in context.index.side(1):
+        if uses_csls:
+            penalties = tables.load(context.path(other, "crowding"))["mean"].to_numpy() / 2
+        for rows, ids, cosines in tiles(queries, context.mapped(other), lsh):
+            if uses_csls:
+                nearest.offer(rows, ids + other.start, cosines)
+                cosines -= penalties[ids]
+            best.offer(rows, ids + other.start, cosines)
+    ids, scores = best.result()
+    return ids, (2 * scores - nearest.mean()[:, None]).astype(np.float32) if uses_csls else scores
+
+
+def search_block(block: Block, context: Context, _: object) -> Findings:
+    index, top_k, findings = context.index, context.options.top_k, Findings()
+    tests = _within(index.pairs.get("test", np.empty((0, 2), int)), block)
+    wanted = np.arange(block.start, block.end)
+    wanted = wanted if index.wanted is None else np.intersect1d(wanted, index.wanted)
+    rows = np.union1d(wanted, tests[:, 0])
+    queries = context.mapped(block)[rows - block.start]
+    ids, scores = _search(queries, max(top_k, 5), context, context.lsh)
+
+    is_right = ids[np.searchsorted(rows, tests[:, 0])] == tests[:, 1:]
+    right = {k: len(np.unique(tests[is_right[:, :k].any(axis=1), 0])) for k in (1, 5)}
+    findings.count("test", {"words": len(np.unique(tests[:, 0])), **right})
+    if context.lsh and len(rows):
+        sample = np.unique(np.linspace(0, len(rows) - 1, _QUERIES_FOR_RECALL).astype(int))
+        exact, _ = _search(queries[sample], 1, context, None)
+        findings.count(
+            "recall", {"queries": len(sample), "found": (exact[:, 0] == ids[sample, 0]).sum()}
+        )
+
+    listed = np.searchsorted(rows, wanted)
+    ids, scores = ids[listed, :top_k], scores[listed, :top_k]
+    found, offsets = ids >= 0, offsets_of((ids >= 0).sum(axis=1))
+    targets = [whole(tables.load(context.path(other, "arrow"))["word"]) for other in index.side(1)]
+    lexicon = {
+        "word": block.load()["word"].take(wanted - block.start),
+        "translations": lists_of(pa.concat_arrays(targets).take(ids[found]), offsets),
+        "scores": lists_of(scores[found], offsets),
+    }
+    tables.save(context.path(block, "lexicon"), pa.table(lexicon))
+    return findings
+
+
+def assemble(findings: Findings, context: Context) -> Findings:
+    """Joins the blocks' files into the output's."""
+    staged, sources = context.workspace.staged, context.index.side(0)
+    for side, name in enumerate(("source.vec", "target.vec")):
+        blocks = context.index.side(side)
+        with storage.create(staged(name)) as file:
+            file.write(f"{blocks[-1].end} {len(context.index.means[1])}\n".encode())
+            for block in blocks:
+                file.write(storage.read(context.path(block, "vec")))
+    schema = tables.load(context.path(sources[0], "lexicon")).schema
+    with (
+        storage.create(staged("lexicon.parquet")) as file,
+        pq.ParquetWriter(file, schema) as writer,
+    ):
+        for block in sources:
+            writer.write_table(tables.load(context.path(block, "lexicon")))
+    return Findings.merge([findings, context.index.findings])

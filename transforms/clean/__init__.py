@@ -1,0 +1,1 @@
+"""Repair text and strip what a model should not learn."""

@@ -1,0 +1,179 @@
+"""Puts the rules in order and runs each on only the rows that need it."""
+
+import functools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from . import addresses, repair, spacing, symbols
+from .options import CleanOptions
+from .rule import GAP, Edit, Pattern, Rule, Trim, apply_edits
+
+MAX_PASSES = 6
+"""One rule can uncover work for an earlier one. Real posts settle in three passes."""
+
+Observer = Callable[["Step", np.ndarray, pl.Series, pl.Series], None]
+"""Told of each change: the step, the rows' indices, their texts before and after."""
+
+
+@dataclass(frozen=True)
+class Shielded:
+    """A rule that leaves kept links and e-mail addresses as they are."""
+
+    rule: Rule
+    kept: tuple[Rule, ...]
+    kept_gate: str
+
+    @property
+    def name(self) -> str:
+        return self.rule.name
+
+    @property
+    def gate(self) -> str:
+        return self.rule.gate
+
+    def apply(self, texts: pl.Series) -> pl.Series:
+        after = self.rule.apply(texts)
+        rows = (texts.str.contains(self.kept_gate) & (after != texts)).arg_true()
+        if rows.is_empty():
+            return after
+        careful = texts.gather(rows)
+        return after.scatter(rows, list(map(apply_edits, careful.to_list(), self.edits(careful))))
+
+    def edits(self, texts: pl.Series) -> list[list[Edit]]:
+        edits = self.rule.edits(texts)
+        rows = texts.str.contains(self.kept_gate).arg_true()
+        found = [rule.edits(texts.gather(rows)) for rule in self.kept]
+        for row, *addresses_by_rule in zip(rows.to_list(), *found, strict=True):
+            taken = bytearray(len(texts[row]))
+            for start, end, _ in (edit for some in addresses_by_rule for edit in some):
+                taken[start:end] = b"\1" * (end - start)
+            edits[row] = [edit for edit in edits[row] if 1 not in taken[edit.start : edit.end]]
+        return edits
+
+
+@dataclass(frozen=True)
+class Group:
+    """Steps behind one gate, so that a row that needs none of them is scanned once."""
+
+    steps: tuple["Step | Group", ...]
+    gate: str
+
+    @staticmethod
+    def of(steps: Iterable["Step | Group"]) -> "Group":
+        steps = tuple(steps)
+        return Group(steps, "|".join(dict.fromkeys(f"(?:{s.gate})" for s in steps if s.gate)))
+
+
+Step = Rule | Shielded
+
+
+class Cleaner:
+    def __init__(self, options: CleanOptions) -> None:
+        self._first_pass = _plan(options)
+        # A user's pattern may match its own replacement, so it runs once.
+        self._later_passes = _plan(options.model_copy(update={"patterns": ()}))
+
+    def __call__(self, texts: pl.Series, observe: Observer | None = None) -> pl.Series:
+        texts, rows = texts.clone(), np.arange(len(texts))
+        steps = self._first_pass
+        for _ in range(MAX_PASSES):
+            unsettled = np.zeros(len(texts), bool)
+            if len(rows) == len(texts):
+                texts = _run(steps, texts, rows, unsettled, observe)
+            else:
+                texts.scatter(rows, _run(steps, texts.gather(rows), rows, unsettled, observe))
+            steps, rows = self._later_passes, np.flatnonzero(unsettled)
+            if not len(rows):
+                break
+        return texts
+
+
+@functools.lru_cache(maxsize=8)
+def cleaner_for(options: CleanOptions) -> Cleaner:
+    return Cleaner(options)
+
+
+def _run(
+    steps: Iterable[Step | Group],
+    texts: pl.Series,
+    rows: np.ndarray,
+    unsettled: np.ndarray,
+    observe: Observer | None,
+    grouped: bool = False,
+) -> pl.Series:
+    for step in steps:
+        # Outside a group, a step changes so many rows that a gate would only add a scan.
+        gated = step.gate and (grouped or isinstance(step, Group))
+        hits = texts.str.contains(step.gate).arg_true() if gated else None
+        if hits is not None and hits.is_empty():
+            continue
+        before = texts if hits is None else texts.gather(hits)
+        hit_rows = rows if hits is None else rows[hits.to_numpy()]
+        if isinstance(step, Group):
+            after = _run(step.steps, before, hit_rows, unsettled, observe, grouped=True)
+        else:
+            after = step.apply(before)
+            changed = after != before
+            changed_rows = hit_rows[changed.to_numpy()]
+            unsettled[changed_rows] |= grouped
+            if observe and len(changed_rows):
+                observe(step, changed_rows, before.filter(changed), after.filter(changed))
+        texts = after if hits is None else texts.clone().scatter(hits, after)
+    return texts
+
+
+def _plan(options: CleanOptions) -> list[Step | Group]:
+    def when(enabled: bool, *rules: Rule) -> tuple[Rule, ...]:
+        return rules if enabled else ()
+
+    def stand_in(kind: str) -> str:
+        return addresses.MASKS[kind] if getattr(options, kind) == "mask" else GAP
+
+    keeps_links, keeps_emails = options.links == "keep", options.emails == "keep"
+    kept = (
+        *when(keeps_links, *addresses.link_rules()),
+        *when(keeps_emails, addresses.email_rule()),
+    )
+    kept_gate = "|".join(
+        [addresses.LINK_GATE] * keeps_links + [addresses.EMAIL_GATE] * keeps_emails
+    )
+
+    def shielded(*rules: Rule) -> list[Step]:
+        return [Shielded(rule, kept, kept_gate) if kept else rule for rule in rules]
+
+    repairs = (
+        *when(options.entities, repair.ENTITIES),
+        *when(options.mojibake, repair.MOJIBAKE),
+        *when(options.invisible, *repair.INVISIBLE),
+        *when(options.nfc, repair.NFC),
+    )
+    links = when(not keeps_links, *addresses.link_rules(stand_in("links")))
+    own_patterns = (
+        Pattern("patterns", own.pattern, GAP if own.replacement is None else own.replacement)
+        for own in options.patterns
+    )
+    trim = when(options.whitespace, Trim("whitespace", " " + GAP + "\n" * options.keep_line_breaks))
+    rare = (
+        *links[1:],
+        *shielded(
+            *when(options.mentions != "keep", addresses.mention_rule(stand_in("mentions"))),
+            *when(not keeps_emails, addresses.email_rule(stand_in("emails"))),
+            *own_patterns,
+            *when(options.faces, symbols.face_rule(symbols.FACES + options.extra_faces)),
+        ),
+        *when(options.emoji, *symbols.EMOJI),
+        *shielded(
+            *when(options.plain_punctuation, *symbols.PLAIN_PUNCTUATION),
+            *when(options.plus_and_star_runs, *symbols.PLUS_AND_STAR_RUNS),
+            *when(options.pipes, symbols.PIPES),
+            *when(options.repeated_marks, symbols.REPEATED_MARKS),
+            *when(options.surplus_brackets, symbols.SURPLUS_BRACKETS),
+        ),
+        *when(options.whitespace, *spacing.whitespace_rules(options.keep_line_breaks)),
+        *trim,
+        Group(spacing.CLOSE_GAPS, GAP),
+    )
+    return [*([Group.of(repairs)] if repairs else []), *links[:1], *trim, Group.of(rare)]

@@ -1,0 +1,1 @@
+"""What all stages share: batches, parked parts, shuffles, storage and errors."""

@@ -1,0 +1,100 @@
+"""Index arithmetic on Arrow and NumPy arrays."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+TEXT = pa.large_string()
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(column, pa.ChunkedArray):
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return column
+
+
+def series(column: pa.Array | pa.ChunkedArray) -> pl.Series:
+    return pl.Series(whole(column))
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    """[2, 0, 3] -> [0, 2, 2, 5]"""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def lists_of(values: Any, offsets: np.ndarray) -> pa.ListArray:
+    return pa.ListArray.from_arrays(offsets.astype(np.int32), values)
+
+
+def offsets_in(lists: pa.ListArray) -> np.ndarray:
+    """Where each list starts in `lists.flatten()`, and where the last one ends."""
+    offsets = lists.offsets.to_numpy()
+    return offsets - offsets[0]
+
+
+def lengths_in(lists: pa.ListArray) -> np.ndarray:
+    return np.diff(lists.offsets.to_numpy())
+
+
+def join_lists(lists: pa.ListArray, groups: np.ndarray) -> pa.ListArray:
+    """Join runs of lists: [[1], [2, 3], [4]] with the offsets [0, 2, 3] -> [[1, 2, 3], [4]]"""
+    return pa.ListArray.from_arrays(lists.offsets.to_numpy()[groups], lists.values)
+
+
+def id_lists(rows: Sequence[Sequence[int]]) -> pa.ListArray:
+    offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+    return lists_of(np.fromiter(chain.from_iterable(rows), np.int32, offsets[-1]), offsets)
+
+
+def replace_rows(column: pa.Array, rows: np.ndarray, values: pa.Array) -> pa.Array:
+    """[a, b, c] with the rows [1] and the values [x] -> [a, x, c]"""
+    if not len(rows):
+        return column
+    picks = np.arange(len(column))
+    picks[rows] = len(column) + np.arange(len(rows))
+    return pa.concat_arrays([column, values.cast(column.type)]).take(picks)
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The starts [5, 20] and the lengths [2, 3] -> [5, 6, 20, 21, 22]"""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def owners(offsets: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """The list that holds each item: the offsets [0, 2, 5] and the items [1, 2] -> [0, 1]"""
+    return np.searchsorted(offsets, items, side="right") - 1
+
+
+def bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The UTF-8 bytes of all texts, and each text's offset in them, with no copy."""
+    texts = texts.cast(TEXT)
+    _, offsets, data = texts.buffers()
+    starts = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
+    return np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], starts - starts[0]
+
+
+def groups_by_size(sizes: Iterable[int], target: int) -> Iterator[int]:
+    """A group number for each item, opening a new group once the last has reached `target`.
+
+    [3, 3, 9, 1] with the target 5 -> 0, 0, 1, 2
+    """
+    group = filled = 0
+    for size in sizes:
+        if filled >= target:
+            group, filled = group + 1, 0
+        filled += size
+        yield group
+
+
+def mix(values: np.ndarray) -> np.ndarray:
+    """The SplitMix64 finaliser. Splits depend on it, so it can never change."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))

@@ -1,0 +1,31 @@
+"""The errors that reach users as a message with no traceback."""
+
+import difflib
+import errno
+from collections.abc import Iterable
+
+
+class CorpusmillError(Exception):
+    """The run could not finish, for a reason that the message gives."""
+
+    exit_status = 1
+
+
+class InputError(CorpusmillError):
+    """The config or the input is at fault. The message names the place, cause and way out."""
+
+    exit_status = 2
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence to append to a message, or nothing where no choice is close."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[close[0]]}?" if close else ""
+
+
+def from_os_error(error: OSError) -> CorpusmillError:
+    place = f" ({error.filename})" if error.filename else ""
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    way_out = " The disk of the output folder needs room for about five times the input's text."
+    return CorpusmillError(f"{error.strerror or error}{place}.{way_out * is_full}")

@@ -1,0 +1,64 @@
+"""Blocks of rows on their way through a shuffle, as (bucket, block) pairs."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from . import storage, tables
+from .workspace import Workspace
+
+
+class Spilled(NamedTuple):
+    """A block left on disk, since the local runner holds all that it shuffles in memory."""
+
+    path: str
+    start: int
+    size: int
+
+
+Block = bytes | Spilled
+Addressed = list[tuple[int, Block]]
+
+
+def scatter(table: pa.Table, buckets: np.ndarray, workspace: Workspace, name: str) -> Addressed:
+    """Cut a table into a block for each bucket that occurs. `name` is unique to the sender."""
+    counts = np.bincount(buckets)
+    # Sixteen bits get NumPy's radix sort.
+    keys = buckets.astype(np.uint16) if len(counts) <= 1 << 16 else buckets
+    ordered = table.take(np.argsort(keys, kind="stable"))
+    ends = np.cumsum(counts)
+    blocks = [
+        (bucket, tables.to_bytes(ordered.slice(ends[bucket] - counts[bucket], counts[bucket])))
+        for bucket in np.flatnonzero(counts).tolist()
+    ]
+    if storage.is_remote(workspace.root) or not blocks:
+        return list(blocks)
+    path = workspace.path(f"blocks/{name}")
+    spilled: Addressed = []
+    with storage.create(path) as file:
+        for bucket, block in blocks:
+            spilled.append((bucket, Spilled(path, file.tell(), len(block))))
+            file.write(block)
+    return spilled
+
+
+def pack(table: pa.Table, workspace: Workspace, name: str) -> Block:
+    """A table as one block."""
+    content = tables.to_bytes(table)
+    if storage.is_remote(workspace.root):
+        return content
+    storage.write(workspace.path(f"blocks/{name}"), content)
+    return Spilled(workspace.path(f"blocks/{name}"), 0, len(content))
+
+
+def gather(blocks: Iterable[Block]) -> pa.Table:
+    """The rows of one or more blocks, in no particular order."""
+    contents = (block if isinstance(block, bytes) else storage.read(*block) for block in blocks)
+    return pa.concat_tables(map(tables.from_bytes, contents)).combine_chunks()
+
+
+def buckets_of(hashes: np.ndarray, buckets: int) -> np.ndarray:
+    """By the top bits, so that a bucket is a range of hashes whatever the number of buckets."""
+    return (hashes >> np.uint64(65 - buckets.bit_length())).astype(np.int64)

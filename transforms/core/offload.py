@@ -1,0 +1,47 @@
+"""Where heavy calls run: in place on a cluster, in worker processes on one machine."""
+
+import contextlib
+import uuid
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from typing import Any, Protocol, TypeVar
+
+from .errors import CorpusmillError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Pool(Protocol):
+    def call(self, function: Callable[..., Any], *args: Any) -> Any: ...
+
+
+# Beam pickles a graph even to run it in this process, so a graph holds its pool's name.
+_pools: dict[str, Pool] = {}
+current: ContextVar[str | None] = ContextVar("pool", default=None)
+
+
+@contextlib.contextmanager
+def using(pool: Pool) -> Iterator[None]:
+    """Transforms made in this block hand their work to the pool."""
+    name = uuid.uuid4().hex
+    _pools[name] = pool
+    token = current.set(name)
+    try:
+        yield
+    finally:
+        current.reset(token)
+        del _pools[name]
+
+
+def call(pool: str | None, function: Callable[..., Any], *args: Any) -> Any:
+    if pool is None:
+        return function(*args)
+    if pool not in _pools:
+        raise CorpusmillError("The run has ended.")
+    return _pools[pool].call(function, *args)
+
+
+def uses_transformers(function: Function) -> Function:
+    """Send all such calls to one process, so that only one pays for the import."""
+    function.uses_transformers = True  # type: ignore[attr-defined]
+    return function

@@ -1,0 +1,29 @@
+"""The names by which an output folder is known."""
+
+import json
+from typing import Any
+
+from . import storage
+
+MANIFEST = "manifest.json"
+WORK_FOLDER = ".corpusmill-work"
+FORMAT_VERSION = 1
+
+
+def read_manifest(folder: str) -> dict[str, Any] | None:
+    """None unless corpusmill finished writing this folder."""
+    path = f"{folder}/{MANIFEST}"
+    try:
+        manifest = json.loads(storage.read(path)) if storage.is_file(path) else None
+    except ValueError:
+        return None
+    is_ours = isinstance(manifest, dict) and "corpusmill" in (manifest.get("versions") or ())
+    return manifest if is_ours else None
+
+
+def is_output_marker(path: str) -> str | None:
+    """The output folder, finished or not, that this file gives away."""
+    if f"/{WORK_FOLDER}/" in path:
+        return path.partition(f"/{WORK_FOLDER}/")[0]
+    folder = path.removesuffix(f"/{MANIFEST}")
+    return folder if folder != path and read_manifest(folder) else None

@@ -1,0 +1,63 @@
+"""The element that moves through a pipeline: a handle to rows parked in the work folder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from . import tables
+from .batch import Batch
+from .findings import Findings
+from .workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Part:
+    """Steps added with `then` run when the rows are next loaded, so text never meets a shuffle."""
+
+    workspace: Workspace
+    index: int
+    path: str
+    texts: tuple[str, ...]
+    rows: int
+    size: int
+    """Like `rows`, as it was when the part was parked."""
+    split: str | None = None
+    steps: tuple[Callable[[Batch], Batch], ...] = ()
+    dropped: tuple[str, ...] = ()
+    """The files that hold the rows dropped so far."""
+    findings: Findings = field(default_factory=Findings)
+
+    def then(self, step: Callable[..., Batch], *args: Any, **kwargs: Any) -> "Part":
+        """Defer `step(batch, *args, **kwargs)`."""
+        return replace(self, steps=(*self.steps, partial(_apply, step, args, kwargs)))
+
+    def load(self) -> Batch:
+        batch = Batch(tables.load(self.path), self.texts)
+        for step in self.steps:
+            batch = step(batch)
+        return batch
+
+    def park(self, batch: Batch, stage: str) -> "Part":
+        """Store the batch that `load` gave, so that its steps do not run again."""
+        path = self.workspace.path(f"{stage}/{self.index}.arrow")
+        tables.save(path, batch.rows)
+        parked = replace(self, path=path, rows=len(batch), size=batch.rows.nbytes, steps=())
+        return parked.account_for(batch, stage)
+
+    def account_for(self, batch: Batch, stage: str) -> "Part":
+        """Take over the batch's dropped rows and findings."""
+        dropped = self.dropped
+        if batch.dropped:
+            dropped += (self.workspace.path(f"{stage}/{self.index}.dropped.arrow"),)
+            tables.save(dropped[-1], pa.concat_tables(batch.dropped))
+        findings = Findings.merge([self.findings, batch.findings])
+        return replace(self, dropped=dropped, findings=findings)
+
+
+def _apply(
+    step: Callable[..., Batch], args: tuple[Any, ...], kwargs: dict[str, Any], batch: Batch
+) -> Batch:
+    return step(batch, *args, **kwargs)

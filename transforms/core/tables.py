@@ -1,0 +1,30 @@
+"""Arrow tables as work files and as bytes."""
+
+import pyarrow as pa
+
+from . import storage
+
+
+def save(path: str, table: pa.Table) -> None:
+    # A local file is mapped into memory as it is; only on a network does compression pay.
+    options = pa.ipc.IpcWriteOptions(compression="lz4" if storage.is_remote(path) else None)
+    with (
+        storage.create(path) as file,
+        pa.ipc.new_stream(file, table.schema, options=options) as out,
+    ):
+        out.write_table(table)
+
+
+def load(path: str) -> pa.Table:
+    return from_bytes(storage.read(path) if storage.is_remote(path) else pa.memory_map(path))
+
+
+def to_bytes(table: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as out:
+        out.write_table(table)
+    return sink.getvalue().to_pybytes()
+
+
+def from_bytes(source: bytes | pa.NativeFile) -> pa.Table:
+    return pa.ipc.open_stream(source).read_all()

@@ -1,0 +1,86 @@
+"""The `keys/` folder of an output: the kept rows' keys, by bucket, for later runs."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..core import exchange, storage
+from ..core.batch import POSITION, Batch
+from ..core.errors import InputError
+from ..core.exchange import Addressed, Block
+from ..core.workspace import Workspace
+from .keys import KEY_HIGH, KEY_LOW
+
+INDEX = "index.json"
+
+
+def send_kept_keys(batch: Batch, workspace: Workspace, name: str) -> Addressed:
+    if KEY_HIGH not in batch.rows.column_names:
+        return []
+    has_key = (batch.numbers(KEY_HIGH) | batch.numbers(KEY_LOW)) != 0
+    table = batch.rows.select([KEY_HIGH, KEY_LOW, POSITION]).filter(has_key)
+    numbers = exchange.buckets_of(batch.numbers(KEY_HIGH)[has_key], workspace.layout.buckets)
+    return exchange.scatter(table, numbers, workspace, f"kept-keys-{name}")
+
+
+def write_bucket(bucket: tuple[int, list[Block]], workspace: Workspace, folder: str) -> int:
+    (number, blocks), buckets = bucket, workspace.layout.buckets
+    keys = exchange.gather(blocks).sort_by(POSITION)
+    files, rows = workspace.layout.places(keys[POSITION].to_numpy())
+    names = ["key_high", "key_low", "source_file", "source_row"]
+    table = pa.table([keys[KEY_HIGH], keys[KEY_LOW], files, rows], names)
+    with storage.create(f"{folder}/{_file_name(number, buckets)}") as file:
+        pq.write_table(
+            table, file, compression="none", use_dictionary=["source_file"], store_schema=False,
+            column_encoding={"source_row": "DELTA_BINARY_PACKED"}, write_statistics=False,
+        )  # fmt: skip
+    return number
+
+
+def write_index(
+    filled: list[int], workspace: Workspace, folder: str, recipe: dict[str, Any]
+) -> None:
+    index = {"recipe": recipe, "buckets": workspace.layout.buckets, "filled": sorted(filled)}
+    storage.write(f"{folder}/{INDEX}", json.dumps(index).encode())
+
+
+def _file_name(bucket: int, buckets: int) -> str:
+    return f"keys-{bucket:05}-of-{buckets:05}.parquet"
+
+
+@dataclass(frozen=True)
+class StoredKeys:
+    name: str
+    """What a dropped row names as the holder of its match."""
+    folder: str
+    buckets: int
+    empty: frozenset[int]
+
+    @staticmethod
+    def open(name: str, folder: str, recipe: dict[str, Any]) -> "StoredKeys":
+        index = json.loads(storage.read(f"{folder}/{INDEX}"))
+        if index["recipe"] != recipe:
+            raise InputError(
+                f"The keys of {name} were made by another recipe and would not match.\n"
+                f"There: {json.dumps(index['recipe'])}\nHere:  {json.dumps(recipe)}\n"
+                f"Use the same task and `clean` settings, or name {name}/data in dedup.against."
+            )
+        present = {entry.path.rpartition("/")[2] for entry in storage.files_below(folder)}
+        if missing := {_file_name(n, index["buckets"]) for n in index["filled"]} - present:
+            raise InputError(f"{folder} lacks {min(missing)}. Run that job again.")
+        empty = frozenset(range(index["buckets"])) - frozenset(index["filled"])
+        return StoredKeys(name, folder, index["buckets"], empty)
+
+    def read(self, bucket: int, buckets: int) -> Iterator[pa.Table]:
+        """The files that overlap another run's bucket. Both counts are powers of two."""
+        first = bucket * self.buckets // buckets
+        for own in range(first, max(first + 1, (bucket + 1) * self.buckets // buckets)):
+            if own not in self.empty:
+                with storage.open_file(f"{self.folder}/{_file_name(own, self.buckets)}") as file:
+                    yield pq.ParquetFile(file, read_dictionary=["source_file"]).read(
+                        use_threads=False
+                    )

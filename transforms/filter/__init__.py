@@ -1,0 +1,1 @@
+"""Drop rows that are of no use for training, each with its reason."""

@@ -1,0 +1,102 @@
+"""Each filter names a reason and the rows that fail; `filter_rows` does the dropping."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from ..core.arrays import series
+from ..core.batch import Batch
+from ..read.columns import needed_column
+from ..read.types import as_text
+from .options import FilterOptions
+
+Verdict = tuple[str, str | None, pl.Series]
+"""A reason, a detail, and whether each row fails."""
+
+_SLACK_CHARACTERS = 5
+"""Added to both lengths, since `Go.` and `Allez-y !` are a fine pair."""
+_DENSE = r"[\p{Han}\p{Hangul}\p{Hiragana}\p{Katakana}]"
+
+
+def filter_rows(batch: Batch, options: FilterOptions) -> Batch:
+    remains = np.ones(len(batch), bool)
+    for reason, detail, fails in list(_verdicts(batch, options)):
+        failing = fails.to_numpy()
+        batch = batch.drop(np.flatnonzero(failing[remains]), reason, detail=detail)
+        remains &= ~failing
+    return batch
+
+
+def _verdicts(batch: Batch, options: FilterOptions) -> Iterator[Verdict]:
+    for column, values in options.keep.items():
+        yield "column_value", column, ~_is_among(batch[needed_column(column)], values)
+    for column, values in options.drop.items():
+        yield "column_value", column, _is_among(batch[needed_column(column)], values)
+    sides = [series(batch[name]) for name in batch.texts]
+    for texts in sides:
+        yield from _bounds(
+            "characters", texts.str.len_chars, options.min_characters, options.max_characters
+        )
+        yield from _bounds(
+            "words",
+            lambda t=texts: t.str.count_matches(r"\S+"),
+            options.min_words,
+            options.max_words,
+        )  # type: ignore[misc]
+        if options.min_letter_share:
+            letters = texts.str.replace_all(r"[^\p{L}\p{M}]+", "").str.len_chars()
+            visible = texts.str.replace_all(r"\s+", "").str.len_chars()
+            yield "few_letters", None, letters / visible < options.min_letter_share
+    if len(sides) == 2:
+        if options.untranslated:
+            yield "untranslated", None, _are_same(*sides)
+        if options.max_length_ratio:
+            yield "length_ratio", None, _are_unlike_in_length(*sides, options.max_length_ratio)
+
+
+def _bounds(
+    unit: str, measure: Callable[[], pl.Series], least: int, most: int | None
+) -> Iterator[Verdict]:
+    if least or most:
+        lengths = measure()
+        yield "too_short", f"under {least:,} {unit}", lengths < least
+        if most:
+            yield "too_long", f"over {most:,} {unit}", lengths > most
+
+
+def _is_among(column: pa.Array, values: tuple[str, ...]) -> pl.Series:
+    """By their text and in any case, so that `1` and `true` match in a CSV as in Parquet."""
+    wanted = {value.strip().casefold() for value in values}
+    if pa.types.is_nested(column.type):
+        column = pa.array(map(as_text, column.to_pylist()), pa.string())
+    distinct = column.dictionary_encode(null_encoding="encode")
+    texts = [as_text(value) or "" for value in distinct.dictionary.to_pylist()]
+    matches = np.array([text.strip().casefold() in wanted for text in [*texts, ""]])
+    return pl.Series(matches[distinct.indices.fill_null(len(texts)).to_numpy()])
+
+
+def _are_same(source: pl.Series, target: pl.Series) -> pl.Series:
+    """But for letter case and spaces."""
+    same = source.str.strip_chars_start().str.head(1).str.to_lowercase() == (
+        target.str.strip_chars_start().str.head(1).str.to_lowercase()
+    )
+    rows = same.arg_true()
+    a, b = (s.gather(rows).str.to_lowercase().str.replace_all(r"\s+", "") for s in (source, target))
+    return same.scatter(rows, a == b)
+
+
+def _are_unlike_in_length(source: pl.Series, target: pl.Series, ratio: float) -> pl.Series:
+    """A Chinese, Japanese or Korean character says about as much as three letters."""
+
+    def exceeds(a: pl.Series, b: pl.Series) -> pl.Series:
+        a, b = a + _SLACK_CHARACTERS, b + _SLACK_CHARACTERS
+        return (a > b * ratio) | (b > a * ratio)
+
+    unlike = exceeds(source.str.len_chars(), target.str.len_chars())
+    rows = unlike.arg_true()
+    sides = (side.gather(rows) for side in (source, target))
+    return unlike.scatter(
+        rows, exceeds(*(s.str.len_chars() + 2 * s.str.count_matches(_DENSE) for s in sides))
+    )

@@ -1,0 +1,1 @@
+"""Near-duplicates: MinHash finds the candidates, and each is verified exactly."""

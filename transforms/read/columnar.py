@@ -1,0 +1,102 @@
+"""Parquet and Arrow files."""
+
+import contextlib
+import io
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ..core import storage
+from .reading import BLOCK_BYTES, Reading, Row
+from .stream import open_decompressed
+
+
+@contextlib.contextmanager
+def open_seekable(reading: Reading) -> Iterator[IO[bytes]]:
+    with open_decompressed(reading.file) as file:
+        yield io.BytesIO(file.read()) if reading.file.compression else file
+
+
+def read_parquet(reading: Reading) -> Iterator[pa.Table]:
+    with open_seekable(reading) as source:
+        local = not storage.is_remote(reading.file.path)
+        file = pq.ParquetFile(source, buffer_size=BLOCK_BYTES * local, pre_buffer=False)
+        paths = _resolve(reading, file.schema_arrow)
+        groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
+        total = sum(group.num_rows for group in groups) or 1
+        firsts = accumulate((group.num_rows for group in groups), initial=0)
+        for (index, group), first in zip(enumerate(groups), firsts, strict=False):
+            # A row group belongs to the share of bytes that matches its place among the rows.
+            if group.num_rows and reading.start <= first * reading.file.size // total < reading.end:
+                rows = min(1 << 13, 1 + BLOCK_BYTES * group.num_rows // (group.total_byte_size + 1))
+                names = sorted({path[0] for path in paths})
+                for batch in file.iter_batches(rows, [index], names, use_threads=False):
+                    yield from _select(reading, batch, paths)
+
+
+def read_arrow(reading: Reading) -> Iterator[pa.Table]:
+    if reading.start:
+        return
+    with open_seekable(reading) as source:
+        is_stream = source.read(6) != b"ARROW1"
+        source.seek(0)
+        file = pa.ipc.open_stream(source) if is_stream else pa.ipc.open_file(source)
+        paths = _resolve(reading, file.schema)
+        for batch in file if is_stream else map(file.get_batch, range(file.num_record_batches)):
+            step = 1 + BLOCK_BYTES * len(batch) // (batch.nbytes + 1)
+            for start in range(0, len(batch), step):
+                yield from _select(reading, batch.slice(start, step), paths)
+
+
+def _paths(fields: Any, parent: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    for field in fields:
+        yield (*parent, field.name)
+        if pa.types.is_struct(field.type):
+            yield from _paths(field.type, (*parent, field.name))
+
+
+def _resolve(reading: Reading, schema: pa.Schema) -> list[tuple[str, ...]]:
+    by_name = {".".join(path): path for path in _paths(schema)}
+    return [by_name[name] for name in reading.resolve(list(by_name))]
+
+
+def _select(
+    reading: Reading, batch: pa.RecordBatch, paths: list[tuple[str, ...]]
+) -> Iterator[pa.Table]:
+    values = [
+        pc.struct_field(batch[top], list(rest)) if rest else batch[top] for top, *rest in paths
+    ]
+    # Arrow cannot filter the view types that polars writes.
+    values = [v.cast(pa.string()) if v.type == pa.string_view() else v for v in values]
+    texts = len(reading.selection.texts)
+    for path, column in zip(paths[:texts], values, strict=False):
+        if pa.types.is_nested(column.type):
+            raise reading.refuse(f'holds {column.type}, not text, in "{".".join(path)}".')
+    try:
+        table = reading.table(values)
+        table.select(range(texts)).validate(full=True)
+        yield table
+    except pa.ArrowInvalid:
+        raw = zip(*(v.cast(pa.large_binary()).to_pylist() for v in values[:texts]), strict=True)
+        at = 0
+        others = dict(zip(reading.selection.others, values[texts:], strict=True))
+        for table in reading.tables(_decoded(reading, row) for row in raw):
+            for name, column in others.items():
+                index = table.column_names.index(name)
+                table = table.set_column(index, name, column.slice(at, len(table)))
+            at += len(table)
+            yield table
+
+
+def _decoded(reading: Reading, texts: tuple[bytes | None, ...]) -> Row:
+    try:
+        decoded = [
+            None if text is None else text.decode(reading.options.encoding) for text in texts
+        ]
+    except UnicodeDecodeError as error:
+        return reading.undecodable(error.object)
+    return [*decoded, *[None] * len(reading.selection.others)]

@@ -1,0 +1,103 @@
+"""Once all is read: checks each file, and gives every row its position."""
+
+from collections import Counter
+from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..core.batch import POSITION, Batch
+from ..core.errors import InputError
+from ..core.findings import Findings
+from ..core.part import Part
+from ..core.workspace import Workspace
+from . import types
+from .columns import Selection
+from .options import InputOptions
+from .reading import DETAIL, REASON
+from .sources import Harvest
+
+DEFAULT_UNREADABLE_SHARE = 0.01
+_STRAY_ROWS = 5
+
+
+def number_parts(
+    harvests: list[Harvest],
+    names: list[str],
+    options: InputOptions,
+    selection: Selection,
+    workspace: Workspace,
+) -> list[Part]:
+    harvests = sorted(harvests, key=lambda harvest: harvest.source_index)
+    rows: Counter[int] = Counter()
+    for harvest in harvests:
+        rows.update(harvest.rows)
+    _check_unreadable(harvests, rows, names, options)
+    pieces = [piece for harvest in harvests for piece in harvest.pieces]
+    for name, wanted in selection.others.items():
+        if (
+            pieces
+            and name not in selection.types
+            and not any(name in harvest.present for harvest in harvests)
+        ):
+            raise InputError(f'No record of the input has the column "{wanted}".')
+
+    starts = list(accumulate((piece.rows for piece in pieces), initial=0))
+    file_starts = list(accumulate((rows[index] for index in range(len(names))), initial=0))
+    workspace.save_layout(names, file_starts[:-1], starts, sum(piece.size for piece in pieces))
+    schema = types.common_schema(piece.schema for piece in pieces)
+    parts = [
+        Part(workspace, index, piece.path, tuple(selection.texts), piece.rows, piece.size).then(
+            number_rows, starts[index], schema, options.max_row_bytes
+        )
+        for index, piece in enumerate(pieces)
+    ]
+    if parts:
+        notices = Findings()
+        notices.count("notices", {text: 1 for harvest in harvests for text in harvest.notices})
+        parts[0] = replace(parts[0], findings=notices)
+    return parts
+
+
+def _check_unreadable(
+    harvests: list[Harvest], rows: Counter[int], names: list[str], options: InputOptions
+) -> None:
+    unreadable: Counter[int] = Counter()
+    for harvest in harvests:
+        unreadable.update(harvest.unreadable)
+    for index, count in sorted(unreadable.items()):
+        if count > _allowance(rows[index], options.max_unreadable):
+            cause = next(h.causes[index] for h in harvests if index in h.causes)
+            way_out = "Check input.format, input.delimiter, input.quote and input.columns"
+            if cause == f"not valid {options.encoding}":
+                way_out = "Name the file's encoding, as in --set input.encoding=cp1252"
+            raise InputError(
+                f"{names[index]}: {count:,} of {rows[index]:,} rows are unreadable "
+                f"(the first: {cause}).\n{way_out}\n"
+                "To drop those rows and go on, raise input.max_unreadable."
+            )
+
+
+def _allowance(rows: int, share: float | None) -> float:
+    """In a short file, a share alone would let no stray row pass."""
+    if share is not None:
+        return share * rows
+    return max(DEFAULT_UNREADABLE_SHARE * rows, min(_STRAY_ROWS, rows // 2), 1)
+
+
+def number_rows(batch: Batch, start: int, schema: pa.Schema, max_row_bytes: int) -> Batch:
+    batch = replace(batch, rows=types.conform(batch.rows, schema))
+    texts = {name: batch[name].fill_null("") for name in batch.texts if batch[name].null_count}
+    batch = batch.with_columns({POSITION: np.arange(start, start + len(batch)), **texts})
+    if REASON in schema.names:
+        rejected = np.flatnonzero(batch[REASON].is_valid())
+        reasons, details = batch[REASON].take(rejected), batch[DETAIL].take(rejected)
+        batch = batch.drop(rejected, reasons, detail=details)
+        batch = replace(batch, rows=batch.rows.drop_columns([REASON, DETAIL]))
+    sizes = sum(pc.binary_length(batch[name]).to_numpy() for name in batch.texts)
+    large = np.flatnonzero(sizes > max_row_bytes)
+    start_only = pc.utf8_slice_codeunits(batch[batch.texts[0]].take(large), 0, 1000)
+    detail = f"over input.max_row_bytes ({max_row_bytes:,})"
+    return batch.drop(large, "too_large", text=start_only, target=None, detail=detail)

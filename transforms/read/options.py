@@ -1,0 +1,66 @@
+"""The `input` section of a config."""
+
+import codecs
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from ..core.options import OneOrMany, Options, Strings
+
+Format = Literal[
+    "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "lines", "documents", "conll"
+]
+Paths = Annotated[tuple[Annotated[str, BeforeValidator(str), Field(min_length=1)], ...], OneOrMany]
+
+
+class InputOptions(Options):
+    paths: Paths = Field(min_length=1)
+    """Files, folders and globs."""
+    text_column: str | None = None
+    """In any letter case; a dotted path in nested data. Unset: `text`, or one obvious candidate."""
+    keep_columns: Strings = ()
+    """Carried to the output, such as an id or a label."""
+    source_column: str | None = None
+    """Translation: the column of source sentences. Unset: `source`."""
+    target_column: str | None = None
+    """Translation: the column of target sentences. Unset: `target`."""
+    target_paths: Paths = ()
+    """Translation: files whose lines translate the lines of `paths`."""
+    format: Format | None = None
+    """Unset: from each file's name and first lines."""
+    delimiter: str | None = None
+    """The separator of a table. Unset: from the file."""
+    quote: Literal['"', "'", '\\"', "none"] | None = None
+    """How a table quotes its fields; `\\"` is backslash escapes. Unset: from the file."""
+    columns: Strings = ()
+    """Names for the fields of a table that has no header."""
+    records: str | None = None
+    """The key under which a JSON object holds its records, where more than one could."""
+    encoding: str = "utf-8"
+    """Any text encoding that Python knows, such as `cp1252` or `utf-16`."""
+    max_unreadable: float | None = Field(None, ge=0, le=1)
+    """The share of a file's rows that may be unreadable. Unset: 1%, or a stray few."""
+    max_row_bytes: int = Field(1 << 24, gt=0, le=1 << 28)
+    """A larger row is dropped as `too_large`."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+        except LookupError:
+            raise ValueError("is no text encoding. Try utf-8, cp1252 or utf-16") from None
+        return codecs.lookup(name).name.removesuffix("-sig")
+
+    @field_validator("delimiter")
+    @classmethod
+    def _one_character(cls, delimiter: str | None) -> str | None:
+        delimiter = "\t" if delimiter in ("\\t", "tab") else delimiter
+        if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in "\r\n\"'"):
+            raise ValueError("must be one ASCII character, or `tab`")
+        return delimiter
+
+    @field_validator("columns", "keep_columns", mode="before")
+    @classmethod
+    def _comma_separated(cls, names: Any) -> Any:
+        return [name.strip() for name in names.split(",")] if isinstance(names, str) else names

@@ -1,0 +1,148 @@
+"""A text file as UTF-8 bytes, in blocks of whole lines."""
+
+import codecs
+import contextlib
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+import pyarrow as pa
+
+from ..core import storage
+from .files import InputFile
+from .reading import BLOCK_BYTES, Reading, Rejected
+
+HEAD_BYTES = 1 << 18
+
+
+@contextlib.contextmanager
+def open_decompressed(file: InputFile) -> Iterator[IO[bytes]]:
+    with storage.open_file(file.path) as raw:
+        if file.compression:
+            yield io.BufferedReader(pa.CompressedInputStream(raw, file.compression), 1 << 16)
+        else:
+            yield raw
+
+
+class _Pieces(io.RawIOBase):
+    """Makes a file of an iterator's bytes."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces = pieces
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, target: Any) -> int:
+        self._rest = self._rest or memoryview(next(filter(None, self._pieces), b""))
+        size = min(len(target), len(self._rest))
+        target[:size], self._rest = self._rest[:size], self._rest[size:]
+        return size
+
+
+@dataclass
+class TextFile:
+    reading: Reading
+    head: bytes
+    """The first bytes, from which a reader works out the file's shape."""
+    stream: IO[bytes]
+    """Starts at the head."""
+    raw: IO[bytes] | None
+    """The file itself, where its bytes are the stream's and so can be cut anywhere."""
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.head) < HEAD_BYTES - len(codecs.BOM_UTF8)
+
+    def sample(self) -> bytes:
+        """The head's whole lines."""
+        return self.head if self.is_short else self.head[: self.head.rfind(b"\n") + 1] or self.head
+
+    def blocks(self) -> Iterator[bytes | Rejected]:
+        """For a format that only one reader can cut: that of the first share reads it all."""
+        return iter(()) if self.reading.start else self._blocks(self.stream, None)
+
+    def share_of_blocks(self) -> Iterator[bytes | Rejected]:
+        """The lines that start in this reader's share."""
+        start, end = self.reading.start, self.reading.end
+        if self.raw is None or end - start >= self.reading.file.size:
+            yield from self.blocks()
+            return
+        self.raw.seek(max(start - 1, 0))
+        if start:
+            self.raw.readline(end - start + 1)
+        elif self.raw.read(3) != codecs.BOM_UTF8:
+            self.raw.seek(0)
+        yield from self._blocks(self.raw, end - self.raw.tell())
+
+    def _blocks(self, stream: IO[bytes], budget: int | None) -> Iterator[bytes | Rejected]:
+        limit = self.reading.options.max_row_bytes
+        while budget is None or budget > 0:
+            block = stream.read(min(BLOCK_BYTES, budget or BLOCK_BYTES))
+            if not block:
+                return
+            rest = b"" if block.endswith(b"\n") else stream.readline(limit + 1)
+            used = len(block) + len(rest)
+            if len(rest) <= limit:
+                yield block + rest
+            else:
+                lines, newline, start = block.rpartition(b"\n")
+                yield from [lines + newline] if newline else []
+                yield self.reading.too_large(start + rest)
+                while rest and not rest.endswith(b"\n"):
+                    rest = stream.readline(BLOCK_BYTES)
+                    used += len(rest)
+            budget = budget and budget - used
+
+
+@contextlib.contextmanager
+def open_text(reading: Reading) -> Iterator[TextFile]:
+    encoding = reading.options.encoding
+    with open_decompressed(reading.file) as raw:
+        stream = raw if encoding == "utf-8" else _buffered(_transcode(raw, encoding))
+        head = stream.read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+        if head.count(0) > len(head) // 8 or head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            raise reading.refuse(
+                f"is not {encoding} text. If it is UTF-16, --set input.encoding=utf-16; "
+                "if it is no text file, check its name's ending or set input.format."
+            )
+        pieces = _pieces(head, stream)
+        ends_lines_in_cr = _ends_lines_in_cr(head)
+        if ends_lines_in_cr:
+            head = head.replace(b"\r", b"\n")
+            pieces = (piece.replace(b"\r", b"\n") for piece in pieces)
+        is_plain = stream is raw and not reading.file.compression and not ends_lines_in_cr
+        yield TextFile(reading, head, _buffered(pieces), raw if is_plain else None)
+
+
+def _ends_lines_in_cr(head: bytes) -> bool:
+    """As Excel for Mac saves. In any other file, a lone CR is part of a text."""
+    first_line = head.partition(b"\n")[0].rstrip(b"\r")
+    has_one = b"\r" in first_line or b"\n" not in head
+    return has_one and b"\r\n" not in head and head.count(b"\r") > head.count(b"\n")
+
+
+def _transcode(raw: IO[bytes], encoding: str) -> Iterator[bytes]:
+    """A byte that the encoding lacks stays invalid, and so costs only its own row."""
+    texts = codecs.iterdecode(_pieces(b"", raw), encoding, errors="surrogateescape")
+    return (text.encode(errors="surrogatepass") for text in texts)
+
+
+def _pieces(head: bytes, stream: IO[bytes]) -> Iterator[bytes]:
+    yield head
+    while piece := stream.read(BLOCK_BYTES):
+        yield piece
+
+
+def _buffered(pieces: Iterator[bytes]) -> IO[bytes]:
+    return io.BufferedReader(_Pieces(pieces))
+
+
+def as_one_text(block: bytes) -> pa.Array | None:
+    """An array of one text, or None where the block is not valid UTF-8."""
+    try:
+        return pa.array([block], pa.large_binary()).cast(pa.large_string())
+    except pa.ArrowInvalid:
+        return None

@@ -1,0 +1,1 @@
+"""Entity spans that follow the text through cleaning, and become token labels."""

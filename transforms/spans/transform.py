@@ -1,0 +1,62 @@
+"""The stages of `task: ner` for Beam."""
+
+import json
+from collections.abc import Iterable
+
+import apache_beam as beam
+
+from ..clean.options import CleanOptions
+from ..core import storage
+from ..core.beam import Then, Work
+from ..core.workspace import Workspace
+from ..tokenize.options import TokenizeOptions
+from ..tokenize.staged import Staged
+from ..tokenize.transform import as_argument
+from .carrying import clean_with_spans
+from .labels import label_names, label_tokens
+from .options import NerOptions
+from .table import LABELS_FILE, label_list
+
+
+class CleanWithSpans(beam.PTransform):
+    """Like `CleanText`, and each span moves with its text."""
+
+    def __init__(self, options: CleanOptions | None = None) -> None:
+        super().__init__()
+        self._options = options or CleanOptions()
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        return parts | Then(clean_with_spans, self._options)
+
+
+class LabelTokens(beam.PTransform):
+    """Adds `input_ids`, `labels` and `entities`, and stages the one label list of all shards."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        tokenizer: Staged | beam.PCollection,
+        tokenize: TokenizeOptions,
+        options: NerOptions,
+    ) -> None:
+        super().__init__()
+        self._workspace, self._tokenizer, self._options = workspace, tokenizer, (tokenize, options)
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        names = (
+            parts
+            | Work(label_names)
+            | beam.CombineGlobally(_union)
+            | beam.Map(_stage, self._workspace)
+        )
+        arguments = (as_argument(self._tokenizer), beam.pvalue.AsSingleton(names), *self._options)
+        return parts | Then(label_tokens, *arguments)
+
+
+def _union(sets: Iterable[frozenset[str]]) -> frozenset[str]:
+    return frozenset().union(*sets)
+
+
+def _stage(names: frozenset[str], workspace: Workspace) -> tuple[str, ...]:
+    storage.write(workspace.staged(LABELS_FILE), json.dumps(label_list(names)).encode())
+    return tuple(sorted(names))

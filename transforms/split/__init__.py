@@ -1,0 +1,1 @@
+"""Assign each row to a split."""

@@ -1,0 +1,1 @@
+"""Texts into ids, tokenizing each distinct word once."""

@@ -1,0 +1,128 @@
+"""Gives the ids of texts, with no special tokens, exactly as the tokenizer would."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+from tokenizers import Tokenizer
+
+from ..core import storage
+from ..core.arrays import id_lists, join_lists, lists_of, offsets_in, replace_rows
+from .cache import IdCache
+from .chunks import LONG_CHUNK_BYTES, Chunks
+from .speller import Speller
+from .staged import HIDDEN, Staged
+
+# White space before a space joins it in byte-level BPE, and a prefix letter does in T5 and XLM-R.
+JOINS_NEXT_CHUNK = r"[\s\p{GCB=Prepend}]$"
+_TEXTS_AT_ONCE = 500
+
+
+class RustEncoder:
+    """For a tokenizer that the `tokenizers` library runs."""
+
+    def __init__(self, staged: Staged) -> None:
+        self.backend = Tokenizer.from_buffer(storage.read(staged.engine))
+        self.backend.encode_special_tokens = True
+        self.cuts_at_spaces = staged.structure.cuts_at_spaces
+        self._has_added_words = staged.structure.has_added_words
+        speller = Speller(self.backend, staged.structure)
+        self.units, self.readable = speller.units, speller.readable
+        self.space_mark = speller.space_mark
+        self._known_units = IdCache(self.unit_ids)
+        self._known_chunks = IdCache(self._encode_chunks)
+
+    def whole_ids(self, texts: pa.Array) -> pa.ListArray:
+        encode = self.backend.encode_batch_fast
+        slices = (texts.slice(at, _TEXTS_AT_ONCE) for at in range(0, len(texts), _TEXTS_AT_ONCE))
+        encoded = (encode(some.to_pylist(), add_special_tokens=False) for some in slices)
+        return pa.concat_arrays([id_lists([]), *(id_lists([r.ids for r in rs]) for rs in encoded)])
+
+    def chunk_ids(self, chunks: pa.Array) -> pa.ListArray:
+        long = np.flatnonzero(pc.binary_length(chunks).to_numpy() > LONG_CHUNK_BYTES)
+        short = replace_rows(chunks, long, pa.repeat("", len(long)))
+        return replace_rows(self._known_chunks(short), long, self.whole_ids(chunks.take(long)))
+
+    def unit_ids(self, units: pa.Array) -> pa.ListArray:
+        return model_ids(self.backend.model, units)
+
+    def pieces(self, ids: pa.ListArray) -> pa.ListArray:
+        distinct = ids.flatten().dictionary_encode()
+        tokens = map(self.backend.id_to_token, distinct.dictionary.to_pylist())
+        names = pa.array((token.removesuffix(HIDDEN) for token in tokens), pa.string())
+        return lists_of(names.take(distinct.indices), offsets_in(ids))
+
+    def _encode_chunks(self, chunks: pa.Array) -> pa.ListArray:
+        if self._has_added_words:
+            return self.whole_ids(chunks)
+        units = self.units(chunks)
+        distinct = units.flatten().dictionary_encode()
+        ids = self._known_units(distinct.dictionary).take(distinct.indices)
+        return join_lists(ids, offsets_in(units))
+
+
+def model_ids(model: Any, units: pa.Array) -> pa.ListArray:
+    tokenize = model.tokenize
+    ids: list[int] = []
+    offsets = [0]
+    for unit in units.to_pylist():
+        for token in tokenize(unit):
+            ids.append(token.id)
+        offsets.append(len(ids))
+    return lists_of(np.array(ids, np.int32), np.array(offsets))
+
+
+class PythonEncoder:
+    """For all other tokenizers, such as Marian's. It offers what RustEncoder does."""
+
+    space_mark = " "
+
+    def __init__(self, staged: Staged) -> None:
+        from .loading import load_tokenizer
+
+        self._tokenizer = load_tokenizer(staged.folder)
+        self._argument = "text_target" if staged.is_target else "text"
+        self.cuts_at_spaces = staged.structure.cuts_at_spaces
+        self.unit_ids = self.whole_ids
+        self.chunk_ids = IdCache(self.whole_ids)
+
+    def whole_ids(self, texts: pa.Array) -> pa.ListArray:
+        if not len(texts):
+            return id_lists([])
+        encoded = self._tokenizer(
+            **{self._argument: texts.to_pylist()},
+            add_special_tokens=False,
+            split_special_tokens=True,
+            return_attention_mask=False,
+            verbose=False,
+        )
+        return id_lists(encoded["input_ids"])
+
+    def units(self, chunks: pa.Array) -> pa.ListArray:
+        return lists_of(chunks, np.arange(len(chunks) + 1))
+
+    def readable(self, units: pl.Series) -> pl.Series:
+        return units.str.strip_prefix(" ")
+
+    def pieces(self, ids: pa.ListArray) -> pa.ListArray:
+        names = self._tokenizer.convert_ids_to_tokens(ids.flatten().to_pylist())
+        return lists_of(pa.array(names, pa.string()), offsets_in(ids))
+
+
+Encoder = RustEncoder | PythonEncoder
+
+
+@functools.lru_cache(maxsize=4)
+def encoder_for(staged: Staged) -> Encoder:
+    return RustEncoder(staged) if staged.engine else PythonEncoder(staged)
+
+
+def encode(encoder: Encoder, texts: pa.Array, chunks: Chunks) -> pa.ListArray:
+    if not encoder.cuts_at_spaces:
+        return encoder.whole_ids(texts)
+    ids = join_lists(encoder.chunk_ids(chunks.distinct).take(chunks.indices), chunks.offsets)
+    rows = chunks.rows_matching(JOINS_NEXT_CHUNK)
+    return replace_rows(ids, rows, encoder.whole_ids(texts.take(rows)))

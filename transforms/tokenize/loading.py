@@ -1,0 +1,117 @@
+"""Loads a tokenizer with transformers, and stages it for the workers."""
+
+import json
+import os
+import tempfile
+from typing import Any
+
+from ..core import storage
+from ..core.errors import InputError
+from ..core.offload import uses_transformers
+from .staged import HIDDEN, NEW_TOKENS, Staged
+from .structure import Structure, structure_of
+
+_NO_LIMIT = 1 << 30
+"""transformers gives a huge number for a model with no stated length."""
+_SAMPLE = "Grüße, world: it's 2 Uhr 東京!"
+
+
+def load_tokenizer(name: str, **settings: Any) -> Any:
+    from transformers import AutoTokenizer
+
+    if storage.is_remote(name):
+        copy = tempfile.TemporaryDirectory()
+        storage.copy_folder(name.rstrip("/"), copy.name)
+        tokenizer = load_tokenizer(copy.name, **settings)
+        tokenizer.local_copy = copy  # SentencePiece files are read again when it is saved.
+        return tokenizer
+    local = os.path.expanduser(name)
+    if name.startswith(("/", ".", "~")) and not os.path.isdir(local):
+        raise InputError(f"The tokenizer's folder {name} does not exist.")
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(local, trust_remote_code=False, **settings)
+    except Exception as error:  # The hub, transformers and tokenizers each raise their own.
+        cause = next(iter(str(error).strip().splitlines()), type(error).__name__)
+        raise InputError(
+            f'The tokenizer "{name}" cannot be loaded: {cause[:300]}\n'
+            "Give a name on the Hugging Face Hub, or a folder made by save_pretrained."
+        ) from None
+    # From a folder with only a model's config, transformers makes a tokenizer that knows no word.
+    is_bare = os.path.isdir(local) and not os.path.exists(f"{local}/tokenizer.json")
+    if is_bare and len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
+        raise InputError(f"The folder {name} holds no vocabulary. Save the tokenizer into it.")
+    return tokenizer
+
+
+@uses_transformers
+def stage_tokenizer(name: str, folder: str) -> Staged:
+    """Copy a tokenizer to where workers can read it; they never ask the hub."""
+    return stage(load_tokenizer(name), folder, name)
+
+
+def stage(tokenizer: Any, folder: str, name: str) -> Staged:
+    with tempfile.TemporaryDirectory() as saved:
+        tokenizer.save_pretrained(saved)
+        storage.copy_folder(saved, folder)
+    if storage.is_file(earlier := f"{storage.absolute(name)}/{NEW_TOKENS}"):
+        storage.write(f"{folder}/{NEW_TOKENS}", storage.read(earlier))
+    return describe(tokenizer, folder)
+
+
+def describe(tokenizer: Any, folder: str, is_target: bool = False) -> Staged:
+    """`tokenizer` is what AutoTokenizer makes of `folder`, which can differ from its files."""
+    argument = {"text_target" if is_target else "text": _SAMPLE}
+    bare = tokenizer(**argument, add_special_tokens=False)["input_ids"]
+    framed = tokenizer(**argument)["input_ids"]
+    start = next((i for i in range(len(framed)) if framed[i : i + len(bare)] == bare), 0)
+    engine, structure = _stage_engine(tokenizer, f"{folder}.engine.json", bare)
+    limit = tokenizer.model_max_length
+    return Staged(
+        folder=folder,
+        engine=engine,
+        structure=structure,
+        is_target=is_target,
+        size=len(tokenizer),
+        before=tuple(framed[:start]),
+        after=tuple(framed[start + len(bare) :]),
+        special_tokens=tuple(
+            token.content for token in tokenizer.added_tokens_decoder.values() if token.special
+        ),
+        unk=None if structure.byte_level else tokenizer.unk_token_id,
+        pad=tokenizer.pad_token_id,
+        eos=tokenizer.eos_token_id,
+        max_length=int(limit) if limit and limit < _NO_LIMIT else None,
+        pads_left=tokenizer.padding_side == "left",
+        truncates_left=tokenizer.truncation_side == "left",
+    )
+
+
+def _stage_engine(tokenizer: Any, path: str, sample_ids: list[int]) -> tuple[str, Structure]:
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    try:
+        spec = backend and json.loads(backend.to_str())
+    except Exception:  # A part written in Python cannot be saved; tokenizers raises no finer type.
+        spec = None
+    if not spec or backend.encode(_SAMPLE, add_special_tokens=False).ids != sample_ids:
+        # Marian's SentencePiece models are trained on words; of other classes nothing is known.
+        return "", Structure(cuts_at_spaces=type(tokenizer).__name__ == "MarianTokenizer")
+    spec.update(truncation=None, padding=None, post_processor=None)
+    _hide_special_tokens(spec)
+    storage.write(path, json.dumps(spec).encode())
+    return path, structure_of(spec)
+
+
+def _hide_special_tokens(spec: dict[str, Any]) -> None:
+    """T5 and XLM-R also hold `</s>` as a piece, which a literal `</s>` in a post would reach."""
+    model = spec["model"]
+    if model["type"] not in ("Unigram", "WordLevel"):
+        return
+    special = [token for token in spec["added_tokens"] if token["special"]]
+    hidden = {token["content"]: token["content"] + HIDDEN for token in special}
+    for token in special:
+        token["content"] += HIDDEN
+    if model["type"] == "Unigram":
+        model["vocab"] = [[hidden.get(piece, piece), score] for piece, score in model["vocab"]]
+    else:
+        model["vocab"] = {hidden.get(word, word): id for word, id in model["vocab"].items()}
+        model["unk_token"] = hidden.get(model["unk_token"], model["unk_token"])

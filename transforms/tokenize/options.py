@@ -1,0 +1,38 @@
+"""The `tokenize` section of a config."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from ..core.options import Options
+
+WORDS = "words"
+"""The tokenizer's name that asks for a dictionary of the corpus's own words."""
+
+
+class TokenizeOptions(Options):
+    max_length: int | None = Field(None, gt=0, le=1 << 24)
+    """Longer rows are truncated, and counted. Unset: the model's."""
+    special_tokens: bool = True
+    """Add the tokens that the model expects around a text, such as `[CLS]` and `[SEP]`."""
+    padding: Literal["none", "max_length"] = "none"
+    """`max_length` pads every row and adds `attention_mask`."""
+    pack: bool = False
+    """Join the documents and cut them into blocks of `max_length`."""
+    max_target_length: int | None = Field(None, gt=0, le=1 << 24)
+    """Translation: the limit for `labels`. Unset: `max_length`."""
+    prefix: str = ""
+    """Translation: goes before each source, such as T5's `"translate English to German: "`."""
+    source_language: str | None = None
+    """Translation: a language code of mBART, NLLB or M2M100."""
+    target_language: str | None = None
+    """Likewise."""
+
+    def for_target(self) -> "TokenizeOptions":
+        return self.model_copy(update={"max_length": self.max_target_length or self.max_length})
+
+    @field_validator("padding", mode="before")
+    @classmethod
+    def _from_switch(cls, value: Any) -> Any:
+        switch = {"true": "max_length", "false": "none"}
+        return switch.get(str(value).lower(), value or "none")

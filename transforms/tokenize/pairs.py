@@ -1,0 +1,31 @@
+"""Tokenizes translation pairs: `input_ids` from the source, `labels` from the target."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from ..core.arrays import TEXT, series
+from ..core.batch import Batch
+from .encoder import encoder_for
+from .frame import Frame
+from .options import TokenizeOptions
+from .rows import framed, text_ids, with_inputs
+from .staged import Staged
+
+
+def tokenize_pairs(
+    batch: Batch, source: Staged, target: Staged, base_target: Staged, options: TokenizeOptions
+) -> Batch:
+    """`target` has the final vocabulary, and `base_target` the special tokens of target mode."""
+    inputs = batch
+    if options.prefix:
+        prefixed = (options.prefix + series(batch["source"])).to_arrow()
+        inputs = replace(
+            batch, rows=batch.rows.select(["source"]).set_column(0, "source", prefixed)
+        )
+        alone = encoder_for(source).whole_ids(pa.array([options.prefix.rstrip()], TEXT))
+        batch.findings.show("prefix tokens", [(len(alone[0]),)])
+    labels = text_ids(batch, "target", target if target.engine else base_target)
+    frame = Frame.of(base_target, options.for_target()).for_labels()
+    batch = with_inputs(batch, text_ids(inputs, "source", source), Frame.of(source, options))
+    return batch.with_columns({"labels": framed(batch, "target", labels, frame)})

@@ -1,0 +1,72 @@
+"""Loads and checks a run's tokenizer before any work starts."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from ..core.errors import InputError, suggestion
+from ..core.offload import uses_transformers
+from ..core.workspace import Workspace
+from ..vocabulary.dictionary import empty_dictionary
+from ..vocabulary.extending import check_extendable
+from ..vocabulary.options import VocabularyOptions
+from .frame import Frame
+from .loading import describe, load_tokenizer, stage
+from .options import WORDS, TokenizeOptions
+from .packing import packer
+from .staged import Staged
+
+
+class Tokenizers(NamedTuple):
+    source: Staged
+    target: Staged
+    """The same, unless the task is translation."""
+
+
+@uses_transformers
+def prepare_tokenizers(
+    workspace: Workspace,
+    name: str,
+    task: str,
+    options: TokenizeOptions,
+    vocabulary: VocabularyOptions,
+) -> Tokenizers:
+    folder = workspace.path("tokenizer")
+    tokenizer = empty_dictionary() if name == WORDS else load_tokenizer(name)
+    if task == "translation":
+        tokenizer = _with_languages(tokenizer, name, options)
+    source = target = replace(stage(tokenizer, folder, name), is_dictionary=name == WORDS)
+    if name == WORDS and task == "translation":
+        target = replace(stage(tokenizer, f"{folder}-target", name), is_dictionary=True)
+    elif task == "translation":
+        target = describe(tokenizer, folder, is_target=True)
+    if task == "ner" and not source.engine:
+        raise InputError(f"{name} gives no offsets, which labels need. Choose a fast tokenizer.")
+    Frame.of(source, options)
+    Frame.of(target, options.for_target())
+    packer(source, options)
+    check_extendable(source, vocabulary)
+    return Tokenizers(source, target)
+
+
+def _with_languages(tokenizer: Any, name: str, options: TokenizeOptions) -> Any:
+    """A wrong code would silently become <unk>."""
+    given = {"source_language": options.source_language, "target_language": options.target_language}
+    if not hasattr(tokenizer, "set_tgt_lang_special_tokens"):
+        if any(given.values()):
+            raise InputError(
+                f"{name} has no language codes. Leave out tokenize.source_language and "
+                "tokenize.target_language; T5 and Marian take a tokenize.prefix."
+            )
+        return tokenizer
+    codes = list(getattr(tokenizer, "lang_code_to_id", None) or tokenizer.extra_special_tokens)
+    codes = sorted(map(str, codes))
+    for key, code in given.items():
+        if code not in codes:
+            starting = [known for known in codes if code and known.lower().startswith(code.lower())]
+            hint = f" Did you mean {starting[0]}?" if starting else suggestion(code or "", codes)
+            problem = f'"{code}" is none of them' if code else "it is not set"
+            raise InputError(
+                f"tokenize.{key} must be one of {name}'s language codes, and {problem}.{hint}\n"
+                f"The codes are: {', '.join(codes)}"
+            )
+    return load_tokenizer(name, src_lang=options.source_language, tgt_lang=options.target_language)

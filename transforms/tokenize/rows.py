@@ -1,0 +1,89 @@
+"""Tokenizes a batch and notes what became of its rows."""
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from ..core.arrays import lengths_in, offsets_in, owners
+from ..core.batch import POSITION, Batch
+from ..core.findings import Findings
+from .chunks import Chunks
+from .encoder import encode, encoder_for
+from .frame import Frame
+from .options import TokenizeOptions
+from .packing import document_frame
+from .staged import Staged
+
+_EXACT_LENGTHS = 1 << 10
+"""Longer rows are counted in steps that grow with them, to keep the histogram small."""
+
+
+def tokenize_rows(batch: Batch, staged: Staged, options: TokenizeOptions) -> Batch:
+    ids = text_ids(batch, "text", staged)
+    return with_inputs(batch, ids, (document_frame if options.pack else Frame.of)(staged, options))
+
+
+def text_ids(batch: Batch, name: str, staged: Staged) -> pa.ListArray:
+    """A text column's ids, before truncation and special tokens."""
+    chunks = Chunks.of(batch, name)
+    ids = encode(encoder_for(staged), batch[name], chunks)
+    note_ids(batch, name, staged, chunks, ids)
+    return ids
+
+
+def note_ids(batch: Batch, name: str, staged: Staged, chunks: Chunks, ids: pa.ListArray) -> None:
+    values = ids.flatten().to_numpy()
+    unknown = np.flatnonzero(values == staged.unk) if staged.unk is not None else values[:0]
+    if name == batch.texts[0] and POSITION in batch.rows.column_names:
+        _offer_sample(batch, name, staged, ids.slice(0, 500))
+    literal = "|".join(map(pl.escape_regex, staged.special_tokens))
+    batch.findings.count(
+        f"tokens {name}",
+        {
+            "tokens": len(values),
+            "rows_with_unk": len(np.unique(owners(offsets_in(ids), unknown))),
+            "rows_with_literal_special_tokens": literal and len(chunks.rows_matching(literal)),
+        },
+    )
+
+
+def _offer_sample(batch: Batch, name: str, staged: Staged, ids: pa.ListArray) -> None:
+    """For the report: a short row with as many new ids as can be."""
+    new = np.flatnonzero(ids.flatten().to_numpy() >= (staged.first_new_id or staged.size))
+    scores = np.bincount(owners(offsets_in(ids), new), minlength=len(ids))
+    scores = np.where((lengths_in(ids) >= 8) & (lengths_in(ids) <= 24), np.minimum(scores, 5), -1)
+    row = int(np.argmax(scores))
+    example = (-int(scores[row]), int(batch.numbers(POSITION)[row]), batch[name][row].as_py())
+    batch.findings.show("sample", [example])
+
+
+def show_sample(findings: Findings, before: Staged, after: Staged) -> Findings:
+    """Adds the best sample's tokens, before and after extension."""
+    shown = Findings.merge([findings])
+    for _, _, text in findings.examples.get("sample", [])[:1]:
+        stages = [after] if after.is_dictionary or after == before else [before, after]
+        shown.examples["sample tokens"] = [(text, *(token_texts(text, s) for s in stages))]
+    return shown
+
+
+def token_texts(text: str, staged: Staged) -> list[str]:
+    encoder = encoder_for(staged)
+    pieces = encoder.pieces(encoder.whole_ids(pa.array([text], pa.large_string()))).flatten()
+    return encoder.readable(pl.Series(pieces)).to_list()
+
+
+def with_inputs(batch: Batch, ids: pa.ListArray, frame: Frame) -> Batch:
+    mask = {} if frame.pad is None else {"attention_mask": frame.mask(ids)}
+    return batch.with_columns({"input_ids": framed(batch, batch.texts[0], ids, frame), **mask})
+
+
+def framed(batch: Batch, name: str, ids: pa.ListArray, frame: Frame) -> pa.ListArray:
+    lengths = lengths_in(ids).astype(np.int64)
+    cut = np.maximum(lengths - frame.room, 0)
+    batch.findings.count(
+        f"tokens {name}", {"rows_truncated": np.count_nonzero(cut), "tokens_truncated": cut.sum()}
+    )
+    lengths += len(frame.before) + len(frame.after)
+    step = 1 << np.log2(np.maximum(lengths // (_EXACT_LENGTHS // 2), 1)).astype(np.int64)
+    batch.findings.count_values(f"lengths {name}", lengths // step * step)
+    return frame(ids)

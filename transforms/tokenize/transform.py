@@ -1,0 +1,57 @@
+"""The tokenizing stage for Beam."""
+
+from typing import Any
+
+import apache_beam as beam
+
+from ..core.beam import Then, Work
+from .options import TokenizeOptions
+from .pairs import tokenize_pairs
+from .rows import show_sample, tokenize_rows
+from .staged import Staged
+
+
+def as_argument(tokenizer: Staged | beam.PCollection) -> Any:
+    is_computed = isinstance(tokenizer, beam.PCollection)
+    return beam.pvalue.AsSingleton(tokenizer) if is_computed else tokenizer
+
+
+class Tokenize(beam.PTransform):
+    """Adds `input_ids` to each part. `tokenizer` is staged, or comes from `ExtendTokenizer`."""
+
+    def __init__(
+        self, tokenizer: Staged | beam.PCollection, options: TokenizeOptions | None = None
+    ) -> None:
+        super().__init__()
+        self._tokenizer, self._options = tokenizer, options or TokenizeOptions()
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        return parts | Then(tokenize_rows, as_argument(self._tokenizer), self._options)
+
+
+class TokenizePairs(beam.PTransform):
+    """Adds `input_ids` and `labels` to each part of pairs."""
+
+    def __init__(
+        self,
+        source: Staged | beam.PCollection,
+        target: Staged | beam.PCollection,
+        base_target: Staged,
+        options: TokenizeOptions,
+    ) -> None:
+        super().__init__()
+        self._args = (as_argument(source), as_argument(target), base_target, options)
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        return parts | Then(tokenize_pairs, *self._args)
+
+
+class ShowSample(beam.PTransform):
+    """Findings in, and out again with a sample's tokens for the report."""
+
+    def __init__(self, before: Staged, after: Staged | beam.PCollection) -> None:
+        super().__init__()
+        self._args = (before, as_argument(after))
+
+    def expand(self, findings: beam.PCollection) -> beam.PCollection:
+        return findings | Work(show_sample, *self._args)

@@ -1,0 +1,1 @@
+"""Count words, and extend the tokenizer with those that it does not know."""

@@ -1,0 +1,161 @@
+"""The one step that sees the whole vocabulary: it extends the tokenizer and saves it."""
+
+import json
+import tempfile
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+import pyarrow.parquet as pq
+
+from ..core import exchange, storage
+from ..core.arrays import whole
+from ..core.errors import InputError
+from ..core.findings import Findings
+from ..core.offload import uses_transformers
+from ..tokenize.encoder import encoder_for
+from ..tokenize.loading import describe, load_tokenizer, stage
+from ..tokenize.staged import NEW_TOKENS, Staged
+from .choosing import check_included, choose_entries, unknown_characters
+from .counting import TOP_WORDS, Tally, candidates_wanted
+from .dictionary import dictionary_of
+from .draft import Draft
+from .options import VocabularyOptions
+
+TOP_SHOWN = 20
+_SPREADSHEET_ROWS = 10_000
+
+
+class Extended(NamedTuple):
+    tokenizer: Staged
+    added_units: frozenset[str]
+    findings: Findings
+
+
+def check_extendable(base: Staged, options: VocabularyOptions) -> None:
+    if (options.add or options.include) and not base.engine:
+        raise InputError(
+            "This tokenizer has no tokenizer.json, so it cannot be extended. "
+            "Leave out vocabulary.add and vocabulary.include."
+        )
+    if options.include:
+        check_included(options, encoder_for(base))
+
+
+@uses_transformers
+def extend_tokenizer(
+    tallies: list[Tally], base: Staged, options: VocabularyOptions, name: str, target: str
+) -> Extended:
+    """Saves the tokenizer, extended or not, in the folder `target`."""
+    findings = Findings.merge(tally.findings for tally in tallies)
+    if base.is_dictionary:
+        return _make_dictionary(_candidates(tallies, base), base, options, findings, name, target)
+    storage.copy_folder(base.folder, target)
+    if not base.engine or not storage.is_file(f"{base.folder}/tokenizer.json"):
+        return Extended(base, frozenset(), findings)
+
+    candidates = _candidates(tallies, base)
+    extends = bool(options.add or options.include)
+    if not extends and not candidates["has_unk"].any():
+        return Extended(base, frozenset(), findings)
+    draft = Draft(json.loads(storage.read(f"{base.folder}/tokenizer.json")), base.unk)
+    characters: Counter[str] = Counter()
+    for token, count in unknown_characters(candidates, draft).items():
+        characters[token[-1]] += count
+    ranked = sorted(characters.items(), key=lambda item: (-item[1], item[0]))
+    findings.count(f"unknown characters {name}", dict(ranked[:100]))
+    if extends:
+        running = findings.counts[f"words {name}"]["running"]
+        choose_entries(draft, candidates, running, encoder_for(base), options)
+    if not draft.entries and not draft.merged_tokens:
+        return Extended(base, frozenset(), findings)
+    findings.count(f"words {name}", {"added": len(draft.entries)})
+    added = frozenset(entry.token for entry in draft.entries) | draft.merged_tokens
+    return Extended(_save(draft, base, target), added, findings)
+
+
+def _make_dictionary(
+    units: pl.DataFrame,
+    base: Staged,
+    options: VocabularyOptions,
+    findings: Findings,
+    name: str,
+    target: str,
+) -> Extended:
+    ranked = units.sort("count", "text", descending=[True, False])["text"]
+    words = dict.fromkeys([*options.include, *ranked.filter(~ranked.is_in(options.exclude))])
+    chosen = list(words)[: options.size]
+    staged = stage(dictionary_of(chosen), f"{base.folder}-filled", target)
+    storage.copy_folder(staged.folder, target)
+    known = units.filter(pl.col("text").is_in(chosen), pl.col("word_count") > 0)
+    learned = {"running_unknown": -known["word_count"].sum(), "distinct_unknown": -len(known)}
+    findings.count(f"words {name}", {"added": len(chosen), **learned})
+    return Extended(replace(staged, is_dictionary=True), frozenset(chosen), findings)
+
+
+def _candidates(tallies: list[Tally], base: Staged) -> pl.DataFrame:
+    if not tallies:
+        counts = dict.fromkeys(["count", "candidate", "word_count", "word_candidate"], pl.Int64)
+        texts = {"text": pl.String, "word": pl.String}
+        return pl.DataFrame(
+            schema={**texts, **counts, "ids": pl.List(pl.Int32), "has_unk": pl.Boolean}
+        )
+    units = pl.DataFrame(exchange.gather(tally.candidates for tally in tallies))
+    return units.top_k(candidates_wanted(base), by=["weight", "text"], reverse=[False, True])
+
+
+def _save(draft: Draft, base: Staged, target: str) -> Staged:
+    entries = [
+        {"id": draft.ids[token], "token": token, "pieces": pieces}
+        for token, pieces in draft.entries
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        storage.copy_folder(base.folder, folder)
+        if Path(folder, NEW_TOKENS).exists():
+            entries = json.loads(Path(folder, NEW_TOKENS).read_bytes()) + entries
+        for name, content in {"tokenizer.json": draft.spec(), NEW_TOKENS: entries}.items():
+            Path(folder, name).write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+        # AutoTokenizer ignores parts of the file, so what it loads is what counts.
+        tokenizer = load_tokenizer(folder)
+        kept = [*base.special_tokens, *(entry.token for entry in draft.entries)]
+        if tokenizer.convert_tokens_to_ids(kept) != [draft.ids[token] for token in kept]:
+            raise InputError(
+                f"{type(tokenizer).__name__} rebuilds its vocabulary on loading, so it cannot be "
+                "extended. Leave out vocabulary.add and vocabulary.include."
+            )
+        storage.copy_folder(folder, target)
+        storage.copy_folder(folder, f"{base.folder}-extended")
+        return replace(describe(tokenizer, f"{base.folder}-extended"), first_new_id=draft.old_size)
+
+
+def write_vocabulary(
+    tallies: list[Tally], base: Staged, extended: Extended, name: str, path: str
+) -> Findings:
+    """`pieces` are those of the tokenizer as it was, for the word after a space."""
+    schema = {"text": pl.String, "word": pl.String, "ids": pl.List(pl.Int32)}
+    words = pl.DataFrame(schema=schema | {"unknown": pl.Boolean, "word_count": pl.Int64})
+    if tallies:
+        words = pl.DataFrame(exchange.gather(tally.words for tally in tallies))
+    if base.is_dictionary:
+        words = words.with_columns(unknown=~pl.col("text").is_in(extended.added_units))
+    words = words.sort("word_count", "word", descending=[True, False]).head(TOP_WORDS)
+    table = words.select(
+        "word", count="word_count", added=pl.col("text").is_in(extended.added_units)
+    ).to_arrow()
+    pieces = encoder_for(base).pieces(whole(words["ids"].to_arrow()))
+    with storage.create(path) as file:
+        pq.write_table(table.add_column(2, "pieces", pieces), file, use_dictionary=False)
+    storage.write(path.removesuffix("parquet") + "csv", _for_a_spreadsheet(words))
+    findings = Findings()
+    for topic, rows in {"top words": words, "top unknown": words.filter("unknown")}.items():
+        findings.count(f"{topic} {name}", dict(rows.head(TOP_SHOWN)["word", "word_count"].rows()))
+    return Findings.merge([findings, extended.findings])
+
+
+def _for_a_spreadsheet(words: pl.DataFrame) -> bytes:
+    """Excel needs the byte order mark to see UTF-8, and an apostrophe to see no formula."""
+    harmless = pl.col("word").str.replace(r"^[=+\-@\s]", "'${0}")
+    top = words.head(_SPREADSHEET_ROWS).select(harmless, "unknown", count="word_count")
+    return top.write_csv(include_bom=True, line_terminator="\r\n").encode()

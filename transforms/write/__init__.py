@@ -1,0 +1,1 @@
+"""Shards of Parquet and TFRecord, and the dropped rows."""
