@@ -1,6 +1,7 @@
 """The command line. Imports are late, so that `--help` and a bad config answer at once."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -118,6 +119,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     if argv is None:
         refuse_imports("pandas")
+        gc.set_threshold(100_000)  # Importing Beam makes a great many objects that all stay.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))

@@ -13,6 +13,8 @@ from .local.pool import LocalPool
 
 _LOCAL = ("direct", "fnapi", "local", "switchingdirect")
 _RUNNERS = ("DirectRunner", "FlinkRunner", "DataflowRunner", "PortableRunner", "PrismRunner")
+_NO_TYPE_CHECKS = ("--no_pipeline_type_check", "--disable_beartype")
+"""They would add a second to every run, and the graphs are the same each time."""
 _OWN_FLAGS = ("input", "output", "tokenizer", "set", "workers", "overwrite", "help")
 _OUR_ERROR = re.compile(r"(?s)\b(Input|Corpusmill)Error: (.*?)(?: \[while running|\n\n|\n\tat |\Z)")
 
@@ -77,9 +79,8 @@ def _run_locally(build: Callable[[Any], None], options: JobOptions, pool: LocalP
     from apache_beam.options.pipeline_options import PipelineOptions
     from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
-    # The name DirectRunner would first download Prism. Beam deals work out in advance, so spare
-    # threads let a process that is done take over from a slow one.
-    ours = [f"--direct_num_workers={pool.size * 2}", "--direct_running_mode=in_memory"]
+    # The name DirectRunner would first download Prism. Other modes than this one open ports.
+    ours = ["--direct_num_workers=1", "--direct_running_mode=in_memory", *_NO_TYPE_CHECKS]
     flags = beam_flags({name: v for name, v in options.beam.items() if name != "runner"})
     pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([*flags, *ours]))
     with offload.using(pool):

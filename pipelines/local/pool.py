@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing import Pipe
 from typing import Any, Self
 
@@ -14,6 +15,10 @@ from ...transforms.core.errors import CorpusmillError
 _ENVIRONMENT = {
     # A process has one core; more threads would only fight over it.
     **dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
+    # Giving memory back after each batch, only to fault it in again, took a sixth of the time.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
     "TOKENIZERS_PARALLELISM": "false",
     "TRANSFORMERS_VERBOSITY": "error",
     "HF_HUB_VERBOSITY": "error",
@@ -63,6 +68,10 @@ class LocalPool:
         self._workers = [_Worker(beam_flags)]
         self._idle = list(self._workers)
         self._changed = threading.Condition()
+        self._threads = ThreadPoolExecutor(size)
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        return self._threads.submit(self.call, function, *args)
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         worker = self._borrow(getattr(function, "uses_transformers", False))
@@ -103,5 +112,7 @@ class LocalPool:
 
     def __exit__(self, *_: object) -> None:
         self._end(CorpusmillError("The run has ended."))
+        self._threads.shutdown(cancel_futures=True)
         for worker in self._workers:
-            worker.process.communicate()
+            worker.process.stdin.close()  # type: ignore[union-attr]
+            worker.process.wait()

@@ -1,5 +1,6 @@
 """A worker process: answers calls on an inherited socket until the run's process is gone."""
 
+import gc
 import os
 import sys
 import threading
@@ -21,6 +22,7 @@ def serve(connection: Connection) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     refuse_imports("pandas")
     hide("torch")
+    gc.set_threshold(100_000)
     storage.use_beam_flags(connection.recv())
     while True:
         try:

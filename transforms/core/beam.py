@@ -1,9 +1,11 @@
 """The few Beam building blocks from which every stage's transform is made."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.transforms.window import GlobalWindows
 
 from . import offload
 from .exchange import Block
@@ -23,13 +25,28 @@ class Work(beam.PTransform):
         self._args = args
 
     def expand(self, elements: beam.PCollection) -> beam.PCollection:
-        return elements | "Call" >> beam.Map(
-            _call, offload.current.get(), self._function, *self._args
-        )
+        call = _Call(self._function, offload.current.get())
+        return elements | "Call" >> beam.ParDo(call, *self._args)
 
 
-def _call(element: Any, pool: str | None, function: Callable[..., Any], *args: Any) -> Any:
-    return offload.call(pool, function, element, *args)
+class _Call(beam.DoFn):
+    """With a pool, a bundle's calls all run at once, each on the next process that is free."""
+
+    def __init__(self, function: Callable[..., Any], pool: str | None) -> None:
+        self._function, self._pool = function, pool
+
+    def start_bundle(self) -> None:
+        self._pending: list[Future[Any]] = []
+
+    def process(self, element: Any, *args: Any) -> list[Any]:
+        if self._pool is None:
+            return [self._function(element, *args)]
+        self._pending.append(offload.submit(self._pool, self._function, element, *args))
+        return []
+
+    def finish_bundle(self) -> Iterator[Any]:
+        for call in self._pending:
+            yield GlobalWindows.windowed_value(call.result())
 
 
 class Then(beam.PTransform):

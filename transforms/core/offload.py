@@ -3,16 +3,15 @@
 import contextlib
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
-
-from .errors import CorpusmillError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Pool(Protocol):
-    def call(self, function: Callable[..., Any], *args: Any) -> Any: ...
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]: ...
 
 
 # Beam pickles a graph even to run it in this process, so a graph holds its pool's name.
@@ -33,12 +32,8 @@ def using(pool: Pool) -> Iterator[None]:
         del _pools[name]
 
 
-def call(pool: str | None, function: Callable[..., Any], *args: Any) -> Any:
-    if pool is None:
-        return function(*args)
-    if pool not in _pools:
-        raise CorpusmillError("The run has ended.")
-    return _pools[pool].call(function, *args)
+def submit(pool: str, function: Callable[..., Any], *args: Any) -> Future[Any]:
+    return _pools[pool].submit(function, *args)
 
 
 def uses_transformers(function: Function) -> Function:
