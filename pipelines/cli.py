@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import logging
 import os
 import signal
 import sys
@@ -120,6 +121,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         refuse_imports("pandas")
         gc.set_threshold(100_000)  # Importing Beam makes a great many objects that all stay.
+        logging.getLogger("apache_beam").setLevel(logging.CRITICAL)  # It also logs at exit.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))

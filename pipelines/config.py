@@ -42,6 +42,8 @@ class JobOptions(Options):
     """Processes on one machine, the parallelism on Flink. Unset: all cores."""
     beam: dict[str, Any] = Field(default_factory=dict)
     """The `runner` and its options, by Beam's names. Unset: this machine."""
+    shared_paths: bool = False
+    """Every worker of the cluster has the local paths that the config names."""
 
     @property
     def local_workers(self) -> int:

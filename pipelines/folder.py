@@ -20,6 +20,7 @@ _OURS = (
     "mapping.npz", "loss.csv",
     "lexicon.parquet", "source.vec", "target.vec",
 )  # fmt: skip
+_STARTED, _PUBLISHING = "started", "publishing"
 _LEFT_BY_THE_SYSTEM = (".DS_Store", "lost+found")
 
 
@@ -27,7 +28,7 @@ class OutputFolder:
     def __init__(self, path: str) -> None:
         self.given, self.path = path, storage.absolute(path)
         self._work = f"{self.path}/{WORK_FOLDER}"
-        self._is_publishing = False
+        self._leaves_work = False
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -94,38 +95,45 @@ class OutputFolder:
     @contextlib.contextmanager
     def work_folder(self) -> Iterator[str]:
         """A new one each time, so that nothing of a killed run can be taken for this one's."""
-        was_cut_short = read_manifest(self.path) is None and any(
-            storage.is_file(f"{self.path}/{name}") for name in (CARD, f"{WORK_FOLDER}/publishing")
-        )
         name = uuid.uuid4().hex[:12]
-        # The marker stays throughout: it is what tells that an unfinished folder is ours.
-        storage.write(f"{self._work}/{name}/started", b"")
-        for earlier in {entry.split("/")[0] for entry in _sizes(self._work)} - {name, "publishing"}:
+        root = f"{self._work}/{name}"
+        storage.write(f"{root}/{_STARTED}", b"")
+        for earlier in {entry.split("/")[0] for entry in _sizes(self._work)} - {name, _PUBLISHING}:
             storage.remove(f"{self._work}/{earlier}")
-        self._is_publishing = was_cut_short
         try:
-            yield f"{self._work}/{name}"
+            yield root
         finally:
-            storage.remove(f"{self._work}/{name}" if self._is_publishing else self._work)
+            if not self._leaves_work:
+                self.remove_work(root)
+
+    def leave_work(self) -> None:
+        self._leaves_work = True
+
+    def is_at_work(self, root: str) -> bool:
+        return storage.is_file(f"{root}/{_STARTED}")
+
+    def remove_work(self, root: str) -> None:
+        """A half-published folder keeps its marker, which tells the next run that it is ours."""
+        storage.remove(f"{root}/{_STARTED}")
+        is_half = storage.is_file(f"{self._work}/{_PUBLISHING}") and not read_manifest(self.path)
+        storage.remove(root if is_half else self._work)
 
     def publish(self, staged: str, manifest: dict[str, Any]) -> dict[str, Any]:
         """`load_dataset` ignores the manifest, so the data leaves first and arrives last.
 
         In between, the card names files that are not there, and loading fails.
         """
-        manifest = manifest | {"files": _sizes(staged)}
+        manifest = manifest | {"files": {n: s for n, s in _sizes(staged).items() if n != MANIFEST}}
         storage.write(f"{staged}/{MANIFEST}", json.dumps(manifest, indent=1).encode())
-        storage.write(f"{self._work}/publishing", b"")
-        self._is_publishing = True
+        storage.write(f"{self._work}/{_PUBLISHING}", b"")
         storage.remove(f"{self.path}/{MANIFEST}")
         for name in (DATA, *_OURS):
             if storage.is_remote(self.path):
                 storage.remove(f"{self.path}/{name}")
             else:
-                storage.move(f"{self.path}/{name}", f"{staged}-replaced/{name}")
+                storage.put_in_place(f"{self.path}/{name}", f"{staged}-replaced/{name}")
         for name in (CARD, *_OURS, DATA, MANIFEST):
-            storage.move(f"{staged}/{name}", f"{self.path}/{name}")
-        self._is_publishing = False
+            storage.put_in_place(f"{staged}/{name}", f"{self.path}/{name}")
         return manifest
 
 

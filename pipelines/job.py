@@ -4,17 +4,19 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
 from ..transforms.core import storage
 from ..transforms.core.errors import from_os_error
 from ..transforms.core.output import FORMAT_VERSION
+from .cluster.checks import check_cluster
 from .config import AlignConfig, Config
 from .config_file import load_config
 from .folder import OutputFolder
 from .local.pool import LocalPool
-from .runner import beam_flags, run_graph, runner_kind
+from .runner import beam_flags, is_set, run_graph, runner_kind
 
 Manifest = dict[str, Any]
 _LIBRARIES = (
@@ -26,6 +28,7 @@ _LIBRARIES = (
     "tokenizers",
     "ftfy",
 )
+_HOW_IT_RUNS = {"beam", "workers", "shared_paths"}
 
 
 def run(config: Config | Mapping[str, Any] | str, overwrite: bool = False) -> Manifest:
@@ -41,11 +44,8 @@ def align(config: AlignConfig | Mapping[str, Any] | str, overwrite: bool = False
 def _as_config(config: Any, model: Any) -> Any:
     if isinstance(config, model):
         return config
-    return (
-        load_config(None, config, model)
-        if isinstance(config, Mapping)
-        else load_config(config, None, model)
-    )
+    path, settings = (None, config) if isinstance(config, Mapping) else (config, None)
+    return load_config(path, settings, model)
 
 
 def execute(
@@ -55,64 +55,83 @@ def execute(
     flags = beam_flags(config.beam)
     storage.use_beam_flags(flags)
     folder = OutputFolder(config.output.path)
+    check_cluster(config, [folder.path])
     size = config.local_workers if runner_kind(config.beam) == "local" else 1
     try:
         with LocalPool(size, flags, on_call) as pool:
-            return _execute(config, folder, overwrite, pool)
+            from .tasks import job_for
+
+            job = job_for(config, folder.path)
+            check_cluster(config, job.paths())
+            head = _manifest_head(config, job.stamps())
+            with folder.locked():
+                if manifest := folder.finished(head["fingerprint"], overwrite):
+                    return manifest, False
+                # The pool ends first, so that nothing writes to a work folder that is being removed.
+                with folder.work_folder() as root, ThreadPoolExecutor(1) as meanwhile, pool:
+                    return _work(job, _Ending(folder, root, head), pool, meanwhile)
     except OSError as error:
         raise from_os_error(error) from None
 
 
-def _execute(
-    config: Config | AlignConfig, folder: OutputFolder, overwrite: bool, pool: LocalPool
+def _manifest_head(config: Config | AlignConfig, stamps: dict[str, Any]) -> Manifest:
+    """Beam's options stay out of the manifest: they can hold secrets."""
+    settings = config.model_dump(mode="json", exclude=_HOW_IT_RUNS)
+    # Paths can be spelled in many ways; the stamps stand for them.
+    places: Any = {"output": {"path"}, "input": {"paths", "target_paths"}}
+    recipe = config.model_dump(mode="json", exclude=dict.fromkeys(_HOW_IT_RUNS, True) | places)
+    parts = {"config": recipe, "corpusmill version": version("corpusmill"), **stamps}
+    return {
+        "format_version": FORMAT_VERSION,
+        "config": settings,
+        "versions": {name: version(name) for name in _LIBRARIES},
+        "fingerprint": {
+            name: hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()[:32]
+            for name, part in parts.items()
+        },
+    }
+
+
+@dataclass(frozen=True)
+class _Ending:
+    folder: OutputFolder
+    root: str
+    head: Manifest
+
+    def publish(self, findings: Any, finish: Callable[[Any], Manifest]) -> Manifest:
+        return self.folder.publish(f"{self.root}/output", self.head | finish(findings))
+
+    def publish_from_a_worker(self, findings: Any, finish: Callable[[Any], Manifest]) -> None:
+        """A template's launcher is gone before its job starts. This step may be retried."""
+        if self.folder.is_at_work(self.root):
+            self.publish(findings, finish)
+        self.folder.remove_work(self.root)
+
+    def save(self, findings: Any) -> None:
+        storage.write(f"{self.root}/findings.json", findings.to_json().encode())
+
+
+def _work(
+    job: Any, ending: _Ending, pool: LocalPool, meanwhile: ThreadPoolExecutor
 ) -> tuple[Manifest, bool]:
-    from ..transforms.core.workspace import Workspace
-    from .cluster import check_cluster
-    from .tasks import job_for
-
-    job = job_for(config, folder.path)
-    check_cluster(config, [folder.path, *job.paths()])
-    settings = config.model_dump(mode="json", exclude={"beam", "workers"})
-    where_from = {"output": {"path"}, "input": {"paths", "target_paths"}}
-    recipe = config.model_dump(mode="json", exclude={"beam": True, "workers": True, **where_from})  # type: ignore[arg-type]
-    fingerprint = {"config": recipe, "corpusmill version": version("corpusmill")} | job.stamps()
-    digests = {part: _digest(value) for part, value in fingerprint.items()}
-    with folder.locked():
-        if manifest := folder.finished(digests, overwrite):
-            return manifest, False
-        with folder.work_folder() as root, ThreadPoolExecutor(1) as meanwhile, pool:
-            workspace = Workspace(root)
-            # Beam takes as long to import as a worker takes to load the tokenizer.
-            prepared = meanwhile.submit(job.prepare, workspace, pool.call)
-            import apache_beam as beam
-
-            build, result = job.graph_builder(workspace), workspace.path("findings.json")
-            preparation = prepared.result()
-
-            def whole_graph(pipeline: Any) -> None:
-                _ = build(pipeline, preparation) | "Save findings" >> beam.Map(_save, result)
-
-            if not run_graph(whole_graph, config, pool):
-                return {}, False
-            manifest = {
-                "format_version": FORMAT_VERSION,
-                "config": settings,
-                "versions": {name: version(name) for name in _LIBRARIES},
-                "fingerprint": digests,
-            }
-            manifest |= job.finish(workspace, _load(result), preparation)
-            return folder.publish(workspace.staged(), manifest), True
-
-
-def _digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
-
-
-def _save(findings: Any, path: str) -> None:
-    storage.write(path, findings.to_json().encode())
-
-
-def _load(path: str) -> Any:
     from ..transforms.core.findings import Findings
+    from ..transforms.core.workspace import Workspace
 
-    return Findings.from_json(storage.read(path))
+    workspace, options = Workspace(ending.root), job.config.beam
+    # Beam takes as long to import as a worker takes to load the tokenizer.
+    preparing = meanwhile.submit(job.prepare, workspace, pool.call)
+    import apache_beam as beam
+
+    build = job.graph_builder(workspace)
+    prepared = preparing.result()
+    pool.start_ahead(job.size)
+    finish, is_template = job.finisher(workspace, prepared), "template_location" in options
+    last = beam.Map(ending.publish_from_a_worker, finish) if is_template else beam.Map(ending.save)
+    run_graph(lambda pipeline: build(pipeline, prepared) | "End" >> last, job.config, pool)
+    if is_set(options.get("dry_run")):
+        return {}, False
+    if is_template:
+        ending.folder.leave_work()
+        return {}, False
+    findings = Findings.from_json(storage.read(workspace.path("findings.json")))
+    return ending.publish(findings, finish), True

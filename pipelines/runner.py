@@ -13,7 +13,7 @@ from .local.pool import LocalPool
 
 _LOCAL = ("direct", "fnapi", "local", "switchingdirect")
 _RUNNERS = ("DirectRunner", "FlinkRunner", "DataflowRunner", "PortableRunner", "PrismRunner")
-_NO_TYPE_CHECKS = ("--no_pipeline_type_check", "--disable_beartype")
+NO_TYPE_CHECKS = ("--no_pipeline_type_check", "--disable_beartype")
 """They would add a second to every run, and the graphs are the same each time."""
 _OWN_FLAGS = ("input", "output", "tokenizer", "set", "workers", "overwrite", "help")
 _OUR_ERROR = re.compile(r"(?s)\b(Input|Corpusmill)Error: (.*?)(?: \[while running|\n\n|\n\tat |\Z)")
@@ -29,6 +29,10 @@ def runner_kind(beam: Mapping[str, Any]) -> str:
         hint = suggestion(name, _RUNNERS) or f" Choose one of {', '.join(_RUNNERS)}."
         raise InputError(f"{name} is not a known runner.{hint}")
     return kind
+
+
+def is_set(switch: Any) -> bool:
+    return str(switch).lower() in ("true", "yes", "on", "1")
 
 
 def beam_flags(beam: Mapping[str, Any]) -> list[str]:
@@ -48,7 +52,7 @@ def beam_flags(beam: Mapping[str, Any]) -> list[str]:
             names = [*known, *(f"--{own}" for own in _OWN_FLAGS)]
             raise InputError(f"--{name} is not a known option.{suggestion(f'--{name}', names)}")
         if known[f"--{name}"].nargs == 0:
-            flags += [f"--{name}"] * (str(given).lower() in ("true", "yes", "on", "1"))
+            flags += [f"--{name}"] * is_set(given)
         else:
             flags += [
                 f"--{name}={value}" for value in (given if isinstance(given, list) else [given])
@@ -60,16 +64,15 @@ def beam_flags(beam: Mapping[str, Any]) -> list[str]:
     return flags
 
 
-def run_graph(build: Callable[[Any], None], options: JobOptions, pool: LocalPool) -> bool:
-    """False if the runner only built the job, as for a dry run or a template."""
+def run_graph(build: Callable[[Any], Any], options: JobOptions, pool: LocalPool) -> None:
     with _quiet():
         try:
-            if runner_kind(options.beam) != "local":
-                from .cluster import run_on_cluster
+            if runner_kind(options.beam) == "local":
+                _run_locally(build, options, pool)
+            else:
+                from .cluster.launch import run_on_cluster
 
-                return run_on_cluster(build, options)
-            _run_locally(build, options, pool)
-            return True
+                run_on_cluster(build, options)
         except Exception as error:
             raise pool.failure or _as_ours(error) from None
 
@@ -80,7 +83,7 @@ def _run_locally(build: Callable[[Any], None], options: JobOptions, pool: LocalP
     from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
     # The name DirectRunner would first download Prism. Other modes than this one open ports.
-    ours = ["--direct_num_workers=1", "--direct_running_mode=in_memory", *_NO_TYPE_CHECKS]
+    ours = ["--direct_num_workers=1", "--direct_running_mode=in_memory", *NO_TYPE_CHECKS]
     flags = beam_flags({name: v for name, v in options.beam.items() if name != "runner"})
     pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([*flags, *ours]))
     with offload.using(pool):

@@ -12,6 +12,21 @@ _MODULES = {
     "ReadCorpus": "read.transform",
     "CleanOptions": "clean.options",
     "CleanText": "clean.transform",
+    "FilterOptions": "filter.options",
+    "FilterRows": "filter.transform",
+    "DedupOptions": "dedup.options",
+    "Deduplicate": "dedup.transform",
+    "DropNearDuplicates": "near.transform",
+    "SplitOptions": "split.options",
+    "SplitRows": "split.transform",
+    "VocabularyOptions": "vocabulary.options",
+    "CountWords": "vocabulary.transform",
+    "ExtendTokenizer": "vocabulary.transform",
+    "extend_embeddings": "vocabulary.embeddings",
+    "TokenizeOptions": "tokenize.options",
+    "stage_tokenizer": "tokenize.loading",
+    "Tokenize": "tokenize.transform",
+    "WriteDataset": "write.transform",
 }
 __all__ = list(_MODULES)
 

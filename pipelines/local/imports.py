@@ -21,3 +21,8 @@ def hide(*names: str) -> None:
     """For libraries that are looked for with `importlib.util.find_spec` first."""
     for name in names:
         sys.modules[name] = None  # type: ignore[assignment]
+
+
+def import_stages() -> None:
+    from ...transforms.read import sources  # noqa: F401
+    from ...transforms.write import shards  # noqa: F401

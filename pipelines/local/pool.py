@@ -11,8 +11,9 @@ from multiprocessing import Pipe
 from typing import Any, Self
 
 from ...transforms.core.errors import CorpusmillError
+from .imports import import_stages
 
-_ENVIRONMENT = {
+WORKER_ENVIRONMENT = {
     # A process has one core; more threads would only fight over it.
     **dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
     # Giving memory back after each batch, only to fault it in again, took a sixth of the time.
@@ -38,7 +39,7 @@ class _Worker:
                 [sys.executable, "-P", "-m", module, str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                env=os.environ | WORKER_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
             )
         finally:
             theirs.close()
@@ -69,6 +70,11 @@ class LocalPool:
         self._idle = list(self._workers)
         self._changed = threading.Condition()
         self._threads = ThreadPoolExecutor(size)
+
+    def start_ahead(self, input_bytes: int) -> None:
+        """Let as many processes as the input can keep busy do their imports now."""
+        for _ in range(min(self.size, 2 + (input_bytes >> 21))):
+            self.submit(import_stages)
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
         return self._threads.submit(self.call, function, *args)

@@ -1,6 +1,7 @@
 """What an alignment checks before its graph, and writes after it."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ...transforms.align.indexing import Inputs
@@ -21,6 +22,7 @@ class AlignJob:
         keys = ("source", "target", "dictionary", "test", "words")
         given = {key: getattr(config, key) for key in keys}
         self._files = {key: _one_file(path, output) for key, path in given.items() if path}
+        self.size = sum(file.size for file in self._files.values())
 
     def paths(self) -> list[str]:
         return [file.path for file in self._files.values()]
@@ -48,29 +50,33 @@ class AlignJob:
         )
         return lambda pipeline, inputs: pipeline | AlignVectors(inputs, options, workspace)
 
-    def finish(self, workspace: Workspace, findings: Findings, _: Inputs) -> dict[str, Any]:
-        counts = findings.counts
-        read, dropped = counts["rows"]["read"], counts["dropped"]
-        figures: dict[str, Any] = {
-            "rows": {
-                "read": read,
-                "kept": read - dropped.total(),
-                "dropped": dict(sorted(dropped.items())),
-            },
-            "coverage": {
-                name: dict(counts[f"coverage {name}"])
-                for name in ("dictionary", "test")
-                if name in self._files
-            },
-            "notices": sorted(counts["notices"]),
-        }
-        if words := counts["test"]["words"]:
-            figures["test_words"] = words
-            figures |= {f"precision_at_{k}": counts["test"][k] / words for k in (1, 5)}
-        if queries := counts["recall"]["queries"]:
-            figures["recall_at_1"] = counts["recall"]["found"] / queries
-        write_alignment_documents(figures, workspace)
-        return figures
+    def finisher(self, workspace: Workspace, _: Inputs) -> Callable[..., Any]:
+        return partial(_finish, workspace)
+
+
+def _finish(workspace: Workspace, findings: Findings) -> dict[str, Any]:
+    counts = findings.counts
+    read, dropped = counts["rows"]["read"], counts["dropped"]
+    figures: dict[str, Any] = {
+        "rows": {
+            "read": read,
+            "kept": read - dropped.total(),
+            "dropped": dict(sorted(dropped.items())),
+        },
+        "coverage": {
+            name: dict(counts[f"coverage {name}"])
+            for name in ("dictionary", "test")
+            if counts[f"coverage {name}"]
+        },
+        "notices": sorted(counts["notices"]),
+    }
+    if words := counts["test"]["words"]:
+        figures["test_words"] = words
+        figures |= {f"precision_at_{k}": counts["test"][k] / words for k in (1, 5)}
+    if queries := counts["recall"]["queries"]:
+        figures["recall_at_1"] = counts["recall"]["found"] / queries
+    write_alignment_documents(figures, workspace)
+    return figures
 
 
 def _one_file(path: str, output: str) -> InputFile:

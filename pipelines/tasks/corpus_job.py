@@ -4,6 +4,7 @@ import importlib
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ...transforms.core import storage
@@ -17,6 +18,8 @@ from ...transforms.read.sources import probe
 from ...transforms.spans import annotations
 from ...transforms.tokenize.preparing import Tokenizers, prepare_tokenizers
 from ..config import Config
+from ..figures import figures_of
+from ..report import write_documents
 
 
 def selection_of(config: Config) -> Selection:
@@ -42,6 +45,7 @@ class CorpusJob:
         self.config, self.selection = config, selection_of(config)
         listing = list_files(config.input.paths, output)
         self.files = with_targets(listing.files, config.input.target_paths, output)
+        self.size = sum(file.size for file in self.files)
         self._skipped = listing.skipped
         self._recipe = recipe(config.clean, len(self.selection.texts))
         self._against = against.resolve(config.dedup.against, self._recipe, output)
@@ -83,15 +87,21 @@ class CorpusJob:
         known = (self.config, workspace, self.files, self.selection, self._against, self._recipe)
         return lambda pipeline, tokenizers: build(pipeline, Plan(*known, tokenizers))
 
-    def finish(
-        self, workspace: Workspace, findings: Findings, tokenizers: Tokenizers
-    ) -> dict[str, Any]:
-        from ..figures import figures_of
-        from ..report import write_documents
+    def finisher(self, workspace: Workspace, tokenizers: Tokenizers) -> Callable[..., Any]:
+        without_secrets = self.config.model_copy(update={"beam": {}})
+        names = ", ".join(os.path.basename(path) for path in self._skipped[:5])
+        notices = [f"Not read, as no data ({len(self._skipped):,}): {names}"] * bool(names)
+        return partial(_finish, without_secrets, workspace, tokenizers, notices)
 
-        if self._skipped:
-            names = ", ".join(os.path.basename(path) for path in self._skipped[:5])
-            findings.count("notices", {f"Not read, as no data ({len(self._skipped)}): {names}": 1})
-        figures = figures_of(self.config, findings, workspace, tokenizers)
-        write_documents(self.config, figures, findings, workspace)
-        return figures
+
+def _finish(
+    config: Config,
+    workspace: Workspace,
+    tokenizers: Tokenizers,
+    notices: list[str],
+    findings: Findings,
+) -> dict[str, Any]:
+    findings.count("notices", dict.fromkeys(notices, 1))
+    figures = figures_of(config, findings, workspace, tokenizers)
+    write_documents(config, figures, findings, workspace)
+    return figures

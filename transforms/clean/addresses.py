@@ -21,7 +21,7 @@ _SPACED = (
 )
 _UNSPACED = r"\u0e00-\u0e7f\u3041-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
 _INNER = rf"[{_SPACED}!*';:=+,.$/%#\-–_~@|&?^]"
-_BRACKETED = rf"\({_INNER}*\)|\[{_INNER}*\]"
+_BRACKETED = rf"\((?:{_INNER}|\({_INNER}*\))*\)|\[{_INNER}*\]"
 _PATH = rf"(?:{_INNER}|{_BRACKETED})*(?:[{_SPACED}=_#/+\-]|{_BRACKETED})"
 # A post that was cut short ends in the middle of its link.
 _CUT = r"(?:[.%&?]?…)?"

@@ -34,7 +34,8 @@ def find_entities(text: str) -> Iterator[Edit]:
         if 0xD800 <= code <= 0xDBFF:
             high = (start, end, code)
         elif digits:
-            yield Edit(start, end, html.unescape(f"&#{code};"))
+            # Python leaves out control characters; whether they go is another rule's business.
+            yield Edit(start, end, html.unescape(f"&#{code};") or chr(code))
         elif name in html.entities.html5:
             yield Edit(start, end, html.entities.html5[name])
         elif escapes:

@@ -147,12 +147,12 @@ def remove(path: str) -> None:
         os.remove(path)
 
 
-def move(source: str, target: str) -> None:
-    """Move a file or a folder, if it is there. Only a local move is atomic."""
+def put_in_place(source: str, target: str) -> None:
+    """A file or a folder, if it is there: renamed locally, copied on object storage."""
     if is_remote(source):
         paths = [source] if is_file(source) else [file.path for file in files_below(source)]
         if paths:
-            _remote(source).rename(paths, [target + path[len(source) :] for path in paths])
+            _remote(source).copy(paths, [target + path[len(source) :] for path in paths])
     elif os.path.lexists(source):
         os.makedirs(os.path.dirname(target), exist_ok=True)
         os.replace(source, target)

@@ -12,6 +12,7 @@ from ..core import exchange, storage
 from ..core.batch import POSITION, Batch
 from ..core.errors import InputError
 from ..core.exchange import Addressed, Block
+from ..core.findings import Findings
 from ..core.workspace import Workspace
 from .keys import KEY_HIGH, KEY_LOW
 
@@ -43,9 +44,10 @@ def write_bucket(bucket: tuple[int, list[Block]], workspace: Workspace, folder: 
 
 def write_index(
     filled: list[int], workspace: Workspace, folder: str, recipe: dict[str, Any]
-) -> None:
+) -> Findings:
     index = {"recipe": recipe, "buckets": workspace.layout.buckets, "filled": sorted(filled)}
     storage.write(f"{folder}/{INDEX}", json.dumps(index).encode())
+    return Findings()
 
 
 def _file_name(bucket: int, buckets: int) -> str:

@@ -132,7 +132,9 @@ def _send_all_keys(part: Part, clean: CleanOptions) -> Addressed:
     return stored.send_kept_keys(add_keys(part.load(), clean), part.workspace, str(part.index))
 
 
-def _open(_: None, number: int, name: str, folder: str, recipe: dict[str, Any]) -> tuple[int, Any]:
+def _open(
+    _: object, number: int, name: str, folder: str, recipe: dict[str, Any]
+) -> tuple[int, Any]:
     return number, StoredKeys.open(name, folder, recipe)
 
 

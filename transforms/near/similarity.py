@@ -71,7 +71,50 @@ def _are_guarded(words: pl.Series, options: DedupOptions) -> np.ndarray:
     return (words.str.contains(r"^\p{N}|n't$") | words.is_in(listed)).to_numpy()
 
 
-NEGATIONS = ["nicht", "nichts", "nie", "niemals", "niemand", "niemanden", "niemandem", "nirgends", "nirgendwo", "kein", "keine", "keinen", "keinem", "keiner", "keines", "keins", "keinesfalls", "keineswegs", "nein", "nix", "ohne", "weder", "no", "not", "never", "none", "nobody", "nothing", "nowhere", "neither", "nor", "without", "cannot", "dont", "doesnt", "didnt", "isnt", "arent", "wasnt", "werent", "cant", "wont"]
+NEGATIONS = [
+    "nicht",
+    "nichts",
+    "nie",
+    "niemals",
+    "niemand",
+    "niemanden",
+    "niemandem",
+    "nirgends",
+    "nirgendwo",
+    "kein",
+    "keine",
+    "keinen",
+    "keinem",
+    "keiner",
+    "keines",
+    "keins",
+    "keinesfalls",
+    "keineswegs",
+    "nein",
+    "nix",
+    "ohne",
+    "weder",
+    "no",
+    "not",
+    "never",
+    "none",
+    "nobody",
+    "nothing",
+    "nowhere",
+    "neither",
+    "nor",
+    "without",
+    "cannot",
+    "dont",
+    "doesnt",
+    "didnt",
+    "isnt",
+    "arent",
+    "wasnt",
+    "werent",
+    "cant",
+    "wont",
+]
 
 
 def _sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:

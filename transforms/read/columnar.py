@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..core import storage
+from .columns import fold
 from .reading import BLOCK_BYTES, Reading, Row
 from .stream import open_decompressed
 
@@ -61,7 +62,10 @@ def _paths(fields: Any, parent: tuple[str, ...] = ()) -> Iterator[tuple[str, ...
 
 def _resolve(reading: Reading, schema: pa.Schema) -> list[tuple[str, ...]]:
     by_name = {".".join(path): path for path in _paths(schema)}
-    return [by_name[name] for name in reading.resolve(list(by_name))]
+    parents = {".".join(path[:-1]) for path in by_name.values()}
+    kept = set(map(fold, reading.selection.others.values()))
+    names = [name for name in by_name if name not in parents or fold(name) in kept]
+    return [by_name[name] for name in reading.resolve(names)]
 
 
 def _select(

@@ -120,7 +120,9 @@ def _shape_with(dialect: Dialect, sample: bytes, reading: Reading) -> Shape | No
 
 def _share_that_fits(shape: Shape, sample: bytes) -> float:
     records = list(islice(shape.dialect.records(sample[shape.first_row :]), _ROWS_COMPARED))
-    return sum(len(record.fields) == len(shape.names) for record in records) / (len(records) or 1)
+    # Trailing tabs give a line of another kind the right number of fields, but only one is filled.
+    fitting = (len(r.fields) == len(shape.names) and r.filled > 1 for r in records)
+    return sum(fitting) / (len(records) or 1)
 
 
 def _find_quote(shape: Shape, rows: bytes, header: bytes) -> str:

@@ -15,10 +15,10 @@ from .draft import Draft, Entry
 from .merging import Merger
 from .options import VocabularyOptions
 
-WORDS_PER_CHARACTER = 50_000
+WORDS_PER_CHARACTER = 5_000
 """A character that becomes UNK is frequent if it occurs once in this many words."""
 _NUMBER = r"^[^\p{L}]*\p{N}[^\p{L}]*$"
-_SPARE_MERGES = 1.6
+_SPARE_MERGES = 2
 _WITNESSES = 12
 
 
@@ -166,7 +166,7 @@ def _keep_most_used(
     """Also proves on the real model that each is used, since it does not work by merging."""
     merged = draft.entries[len(settled) :]
     uses = {entry: merger.uses(draft.ids[entry.token]) for entry in merged}
-    ranked = sorted((e for e in merged if uses[e][0] >= min_count), key=lambda e: -uses[e][0])
+    ranked = sorted((e for e in merged if uses[e][0] >= min_count), key=lambda e: -uses[e][0] * (len(e.pieces) - 1))
     while True:
         chosen = ranked[:wanted]
         draft.keep(settled + chosen)

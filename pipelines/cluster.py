@@ -1,2 +1,0 @@
-def check_cluster(*a):
-    pass

@@ -1,0 +1,1 @@
+"""Runs a graph on Flink, Dataflow or another of Beam's runners."""

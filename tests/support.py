@@ -1,0 +1,161 @@
+"""Shared by the tests: the optional real data, and ways to run and to read a job."""
+
+import functools
+import json
+import subprocess
+import sys
+import tempfile
+import uuid
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import strategies as st
+
+from corpusmill.pipelines import run
+from corpusmill.pipelines.config import Config
+from corpusmill.pipelines.config_file import load_config
+from corpusmill.pipelines.tasks.corpus_job import CorpusJob
+from corpusmill.transforms.core.batch import POSITION
+from corpusmill.transforms.core.workspace import Workspace
+from corpusmill.transforms.read.numbering import number_parts
+from corpusmill.transforms.read.sources import plan_sources, read_source
+
+ROOT = Path(__file__).parent.parent
+SAMPLE = ROOT / "examples" / "data" / "posts.jsonl"
+COMMAND = str(Path(sys.executable).with_name("corpusmill"))
+
+GERMAN_BERT = "google-bert/bert-base-german-cased"
+GPT2 = "openai-community/gpt2"
+ROBERTA = "FacebookAI/roberta-base"
+XLMR = "FacebookAI/xlm-roberta-base"
+T5 = "google-t5/t5-small"
+TOKENIZERS = [
+    GERMAN_BERT,
+    "google-bert/bert-base-uncased",
+    "google-bert/bert-base-multilingual-cased",
+    ROBERTA,
+    XLMR,
+    GPT2,
+    T5,
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+]
+
+_ODD_PIECES = [
+    *" \t\n\r\xa0\u2028\u3000\x85\x00\x1c\u200b\u200d\u0301\ufe0f\u0600\u0d4e\u093e\ufffd",
+    *"´¨…„“'’.,!?-_#@()▁ĠİßΣςŁĳſŉµª²½東한😷",
+    *["  ", " ", " ", " ", "'s", "Impfung", "rang", "stranger", "Größe", "привет", "سلام", "19"],
+]
+odd_texts = st.lists(
+    st.one_of(st.sampled_from(_ODD_PIECES), st.sampled_from(_ODD_PIECES), st.characters(codec="utf-8")),
+    max_size=14,
+).map("".join)
+
+
+def shared(name):
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"needs the real data in ../shared/{name}, which is not part of the project")
+    return path
+
+
+def real_posts(german=False):
+    table = pq.read_table(shared("data/posts.parquet")).to_pydict()
+    return [t for s, t in zip(table["source"], table["text"], strict=True) if not german or s.startswith("de")]
+
+
+@functools.cache
+def tokenizer(name):
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(name)
+
+
+def write_jsonl(path, rows):
+    records = ({"text": row} if isinstance(row, str) else row for row in rows)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+class Output:
+    def __init__(self, path):
+        self.path = Path(path)
+        self.manifest = json.loads((self.path / "manifest.json").read_text())
+
+    def table(self, pattern):
+        tables = [pq.read_table(path) for path in sorted(self.path.glob(pattern))]
+        return pa.concat_tables(tables) if tables else pa.table({})
+
+    def rows(self, split="*"):
+        return self.table(f"data/{split}-*").to_pylist()
+
+    def column(self, name, split="*"):
+        return self.table(f"data/{split}-*")[name].to_pylist()
+
+    @property
+    def dropped(self):
+        return self.table("dropped/*").to_pylist()
+
+    @functools.cached_property
+    def tokenizer(self):
+        return tokenizer.__wrapped__(self.path / "tokenizer")
+
+    def files(self):
+        """All but the manifest, which names the folder."""
+        paths = (p for p in self.path.rglob("*") if p.is_file() and p.name != "manifest.json")
+        return {str(path.relative_to(self.path)): path.read_bytes() for path in paths}
+
+
+def mill(folder, source, tokenizer=GERMAN_BERT, output=None, **settings):
+    """Run a job on a path, or on rows. In a setting's name, `__` stands for a dot."""
+    name = uuid.uuid4().hex[:8]
+    if isinstance(source, list) and not isinstance(source[0], Path):
+        source = write_jsonl(folder / name / "in.jsonl", source)
+    output = output or folder / f"out-{name}"
+    given = {key.replace("__", "."): value for key, value in settings.items()}
+    run({"input.paths": source, "output.path": output, "tokenizer": tokenizer, "workers": 2, **given})
+    return Output(output)
+
+
+def command(*arguments, **options):
+    return subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def read(path, task="text", **options):
+    """The reading stage without Beam: (kept rows, dropped rows), each with its `row`."""
+    settings = {"input": {"paths": path, **options}, "output.path": "-", "tokenizer": "-", "task": task}
+    config = load_config(None, settings, Config)
+    job = CorpusJob(config, None)
+    with tempfile.TemporaryDirectory() as root:
+        arguments = (config.input, job.selection, Workspace(root))
+        harvests = [read_source(source, *arguments) for source in plan_sources(job.files)]
+        batches = [part.load() for part in number_parts(harvests, [f.name for f in job.files], *arguments)]
+        kept = [row for batch in batches for row in batch.rows.to_pylist()]
+        dropped = [row for batch in batches for table in batch.dropped for row in table.to_pylist()]
+    for row in kept + dropped:
+        row["row"] = row.pop(POSITION)
+    return kept, dropped
+
+
+def texts_in(path, **options):
+    kept, dropped = read(path, **options)
+    assert dropped == []
+    return [row["text"] for row in kept]
+
+
+def tfrecord_rows(paths):
+    """As TensorFlow reads them, checksums included."""
+    import tensorflow as tf
+
+    rows = []
+    for records in tf.data.TFRecordDataset(sorted(map(str, paths))).batch(4096):
+        for record in records.numpy():
+            features = tf.train.Example.FromString(record).features.feature
+            rows.append({name: list(getattr(f, f.WhichOneof("kind")).value) for name, f in features.items()})
+    return rows

@@ -1,0 +1,179 @@
+import re
+import sys
+import unicodedata
+
+import ftfy.badness
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from corpusmill.transforms.clean import addresses, cleaner, repair
+from corpusmill.transforms.clean.cleaner import Group, cleaner_for
+from corpusmill.transforms.clean.options import CleanOptions
+from corpusmill.transforms.clean.rule import GAP, Scan, apply_edits
+from tests.support import read_jsonl, real_posts, shared
+
+
+def clean(text, **options):
+    return cleaner_for(CleanOptions(**options))(pl.Series([text])).item()
+
+
+def test_the_shared_cases():
+    cases = read_jsonl(shared("cases/cleaning.jsonl"))
+    assert [clean(case["text"]) for case in cases] == [case["expected"] for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a &amp;amp;amp;lt; b", "a < b"),
+        ("&amp;#55357;&amp;#56887; Maske", "Maske"),
+        ("halb &#55357; da", "halb \ufffd da"),
+        ("&#" + "9" * 5000 + ";", "\ufffd"),
+        ("K&Atilde;&para;ln", "Köln"),
+        ("Auf\u200clage", "Auflage"),
+        ("©\ufe0f weg, © bleibt", "weg, © bleibt"),
+        ("1\ufe0f\u20e30\ufe0f\u20e3 Punkte", "10 Punkte"),
+        ("gut 😀 :) ja", "gut :) ja"),
+        ("„Hallo 😀“ und »😀 du«", "„Hallo“ und » du«"),
+        ("( 😀 so) 😀 .5", "(so) .5"),
+        ("Lies (https://example.org/a) das", "Lies das"),
+        ("++Eilmeldung++ da", "Eilmeldung da"),
+        ("**sehr gut** und **fett**", "sehr gut und fett"),
+        ("*** Achtung*** da", "Achtung da"),
+        ("Sport||Wetter", "Sport | Wetter"),
+        ("(gut :))) ja", "(gut :)) ja"),
+        ("schade :((( ja", "schade :( ja"),
+        ("da https://t.co/abchttps://t.co/def, ja", "da, ja"),
+        ("Fotopic.twitter.com/Ab1 und bit.ly/x1.", "Foto und."),
+        ("so HTTP://EXAMPLE.ORG/A_(B) und htt…", "so und"),
+        ("\\o/ \\o/\\o/", ""),
+    ],
+)
+def test_more_of_each_kind(text, expected):
+    assert clean(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "C++11, Notepad++, 2G++ und A+++",
+        "f*** you, ***hole",
+        "Node.js/React, km/h, 1.5/2, Er ging.Er/Sie kam",
+        "a--b@example.org schreibt 1|2",
+        "ශ්\u200dරී ලංකා, അവന്\u200d, ᠮᠣᠩ\u180eᠭ",
+        "Ελληνικά, русский, עִבְרִית, ไทย, Tiếng Việt, ★ ♪ → ✓",
+        "NÃO É, Å, café… ½ m² ＡＢＣ ﬁ",
+    ],
+)
+def test_correct_text_stays(text):
+    assert clean(text) == text
+
+
+@pytest.mark.parametrize(
+    ("rule", "text"),
+    [
+        ("entities", "a &amp; b"),
+        ("mojibake", "KÃ¶ln"),
+        ("nfc", "o\u0308"),
+        ("invisible", "a\u200bb\x07"),
+        ("whitespace", " a \t b "),
+        ("emoji", "a 👩🏽‍⚕️ 🏴󠁧󠁢󠁳󠁣󠁴󠁿 1️⃣"),
+        ("faces", "a \\o/"),
+        ("plus_and_star_runs", "+++ a ***"),
+        ("pipes", "a|b ||"),
+        ("repeated_marks", "a!!"),
+        ("surplus_brackets", "((a))"),
+    ],
+)
+def test_each_rule_can_be_switched_off(rule, text):
+    assert clean(text) != text
+    assert clean(text, **{rule: False}) == text
+
+
+def test_addresses_are_kept_removed_or_masked():
+    text = "@ana_1, schreib an info@example.org über https://medium.com/@ana!"
+    keep, remove, mask = (dict.fromkeys(addresses.MASKS, how) for how in ("keep", "remove", "mask"))
+    assert clean(text, **keep) == text
+    assert clean(text, **remove) == ", schreib an über!"
+    assert clean(text, **mask) == "[USER], schreib an [EMAIL] über [URL]!"
+
+
+@pytest.mark.parametrize("start", ["https://example.org", "www.example.org", "example.org"])
+def test_no_rule_alters_a_kept_link(start):
+    link = start + "/@a--b/c–d??e=1++2**3|x||y&copy=((z))"
+    options = {"mentions": "remove", "plain_punctuation": True, "patterns": "copy"}
+    assert clean(f"Da!! {link} -- @b copy", links="keep", **options) == f"Da! {link} -"
+
+
+def test_options_that_are_off_by_default():
+    assert clean("„a“ – b… it’s", plain_punctuation=True) == '"a" - b... it\'s'
+    assert clean("a |LBR| b|LBR|c", patterns=r"\|LBR\|") == "a b c"
+    assert clean("ab 😀", patterns=[{"pattern": "(a)", "replacement": "${1}${1}"}]) == "aab"
+    assert clean("o_O foo_Of", extra_faces="o_O") == "foo_Of"
+    assert clean("\n a 😀\r\n\r\n\n 😀 b  c\u2028d\n", keep_line_breaks=True) == "a\n\nb c\nd"
+
+
+@pytest.mark.parametrize("options", [{}, {"links": "keep", "mentions": "mask", "keep_line_breaks": True}])
+def test_cleaning_real_posts_twice_changes_nothing_more(options):
+    once = cleaner_for(CleanOptions(**options))(pl.Series(real_posts()))
+    assert cleaner_for(CleanOptions(**options))(once).to_list() == once.to_list()
+
+
+NOISE = [
+    *" \n\xa0!?-+*|().,;:&#@/…„aöZ1\u200b\u200d\u0308\ufe0f\x00😀",
+    *[" ", "&amp;", "amp;", "&#128514;", "Ã¶", "â€¦", "\\o/", "https://t.co/a", "www.a.de", "a.de/"],
+    "a@b.de",
+]
+noisy = st.lists(st.lists(st.sampled_from(NOISE), max_size=12).map("".join), min_size=30, max_size=30)
+
+
+def steps_of(plan):
+    return [s for step in plan for s in (steps_of(step.steps) if isinstance(step, Group) else [step])]
+
+
+@given(noisy, st.sampled_from(["keep", "remove", "mask"]), st.booleans())
+@settings(max_examples=150)
+def test_cleaning_settles_and_each_rule_knows_its_edits(texts, links, keep_line_breaks):
+    def check_edits(step, _, before, after):
+        assert list(map(apply_edits, before, step.edits(before))) == after.to_list()
+
+    run = cleaner_for(CleanOptions(links=links, keep_line_breaks=keep_line_breaks))
+    once = run(pl.Series(texts), check_edits)
+    assert run(once).to_list() == once.to_list()
+    assert not once.str.contains(f"{GAP}|  |^ | $").any()
+
+
+@given(noisy)
+def test_no_gate_hides_a_row_from_its_rule(texts):
+    texts = pl.Series(texts)
+    for step in steps_of(cleaner._plan(CleanOptions(emails="remove"))):
+        if isinstance(step, Scan) or step in (repair.MOJIBAKE, repair.NFC):
+            passed_over = texts.filter(~texts.str.contains(step.gate))
+            assert step.apply(passed_over).to_list() == passed_over.to_list()
+
+
+def test_the_nfc_gate_covers_every_character():
+    characters = [chr(c) for c in range(sys.maxunicode + 1) if not 0xD800 <= c <= 0xDFFF]
+    texts = pl.Series(characters + [unicodedata.normalize("NFD", c) for c in characters])
+    passed_over = texts.filter(~texts.str.contains(repair.NFC.gate))
+    assert passed_over.filter(passed_over.str.normalize("NFC") != passed_over).to_list() == []
+
+
+def test_the_mojibake_gate_covers_what_ftfy_would_look_at():
+    posts = real_posts()
+    damaged = [p.encode().decode(e, "replace") for p in posts[::40] for e in ("cp1252", "cp1251", "mac_roman")]
+    texts = pl.Series(posts + damaged)
+    passed_over = texts.filter(~texts.str.contains(repair.MOJIBAKE.gate))
+    assert list(filter(ftfy.badness.is_bad, passed_over)) == []
+
+
+@pytest.mark.parametrize(
+    "unit", ["a.", "a", "(", ")", "*a", "&amp;", "a@", "www.", "http://a/(", " ", "😀 ", "\u0301", "a-", "Ã¶", "a.de/[", "|"]
+)
+def test_long_runs_finish(unit):
+    """Quadratic work on this much would run for hours."""
+    text = unit * 100_000 + " x@y.de a.de/b ((!! **"
+    for links in ("keep", "remove"):
+        assert not re.search("!!", clean(text, links=links))

@@ -1,0 +1,140 @@
+"""The shortcuts must give the tokenizer's own ids, whatever the text."""
+
+import json
+
+import pyarrow as pa
+import pytest
+import tokenizers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tokenizers import normalizers, pre_tokenizers
+from transformers import ByT5Tokenizer, PreTrainedTokenizerFast
+
+from corpusmill.transforms.core.arrays import id_lists
+from corpusmill.transforms.tokenize import cache, structure
+from corpusmill.transforms.tokenize.chunks import Chunks
+from corpusmill.transforms.tokenize.encoder import encode, encoder_for
+from corpusmill.transforms.tokenize.frame import Frame
+from corpusmill.transforms.tokenize.loading import stage, stage_tokenizer
+from corpusmill.transforms.tokenize.options import TokenizeOptions
+from tests.support import GERMAN_BERT, GPT2, ROBERTA, T5, TOKENIZERS, XLMR, mill, odd_texts, shared, tokenizer
+
+
+def ids_of(texts, staged):
+    column = pa.array(texts, pa.large_string())
+    return encode(encoder_for(staged), column, Chunks.cut(column)).to_pylist()
+
+
+def assert_same_on_odd_texts(reference, staged, examples=40):
+    @given(st.lists(odd_texts, min_size=25, max_size=25))
+    @settings(max_examples=examples)
+    def check(texts):
+        assert ids_of(texts, staged) == reference(texts, add_special_tokens=False)["input_ids"]
+
+    check()
+
+
+@pytest.mark.parametrize("add", [0, 900])
+@pytest.mark.parametrize("name", TOKENIZERS)
+def test_real_posts_and_odd_texts(tmp_path, name, add):
+    out = mill(tmp_path, shared("data/posts.parquet"), name, vocabulary__add=add)
+    reference, base = out.tokenizer, tokenizer(name)
+    texts, ids = out.column("text"), out.column("input_ids")
+    expected = []
+    for start in range(0, len(texts), 5000):
+        expected += reference(texts[start : start + 5000], truncation=True)["input_ids"]
+    unlike = [text for text, a, b in zip(texts, ids, expected, strict=True) if a != b]
+    assert [text for text in unlike if not any(s in text for s in base.all_special_tokens)] == []
+    assert_same_on_odd_texts(reference, stage(reference, str(tmp_path / "staged"), name))
+
+    assert len(reference) == len(base) + add
+    assert base.get_vocab().items() <= reference.get_vocab().items()
+    if add:
+        assert_new_ids_are_reachable(out, base, {id for row in ids for id in row})
+        for text in texts[::50]:
+            before, after = (t.decode(t(text)["input_ids"]) for t in (base, reference))
+            assert after == before or base.unk_token in before
+
+
+def assert_new_ids_are_reachable(out, base, used):
+    """A BPE entry can be just a step to a longer one; the model still gives it for its own text."""
+    model = out.tokenizer.backend_tokenizer.model
+    for entry in json.loads((out.path / "tokenizer/new_tokens.json").read_bytes()):
+        assert entry["id"] in used or [t.id for t in model.tokenize(entry["token"])] == [entry["id"]]
+        assert max(entry["pieces"]) < len(base) <= entry["id"]
+
+
+def variant(name, added=(), **parts):
+    backend = tokenizers.Tokenizer.from_str(tokenizer(name).backend_tokenizer.to_str())
+    for part, value in parts.items():
+        setattr(backend, part, value)
+    backend.add_tokens(list(added))
+    return PreTrainedTokenizerFast(tokenizer_object=backend)
+
+
+def like_llama_3():
+    split = pre_tokenizers.Split(tokenizers.Regex(min(structure._BYTE_LEVEL_PATTERNS)), "isolated")
+    splitter = pre_tokenizers.Sequence([split, pre_tokenizers.ByteLevel(False, use_regex=False)])
+    return variant(GPT2, normalizer=normalizers.NFC(), pre_tokenizer=splitter)
+
+
+OTHERS = {
+    "added words": (True, lambda: variant(GERMAN_BERT, ["rang", "a-b"])),
+    "an added phrase": (False, lambda: variant(GERMAN_BERT, ["Impfung Impfung"])),
+    "a prefix space": (True, lambda: variant(GPT2, pre_tokenizer=pre_tokenizers.ByteLevel(True))),
+    "Llama 3's pattern": (True, like_llama_3),
+    "no splitting": (False, lambda: variant(T5, pre_tokenizer=pre_tokenizers.Metaspace(split=False))),
+    "only Metaspace": (True, lambda: variant(T5, normalizer=None, pre_tokenizer=pre_tokenizers.Metaspace())),
+    "written in Python": (False, ByT5Tokenizer),
+}
+
+
+@pytest.mark.parametrize("kind", OTHERS)
+def test_tokenizers_of_other_shapes(tmp_path, kind):
+    cuts_at_spaces, make = OTHERS[kind]
+    make().save_pretrained(tmp_path / "saved")
+    staged = stage_tokenizer(str(tmp_path / "saved"), str(tmp_path / "staged"))
+    assert staged.structure.cuts_at_spaces == cuts_at_spaces
+    assert_same_on_odd_texts(tokenizer(tmp_path / "saved"), staged)
+
+
+@pytest.mark.parametrize("name", [GERMAN_BERT, ROBERTA, XLMR, T5])
+def test_a_literal_special_token_is_ordinary_text(tmp_path, name):
+    reference = tokenizer(name)
+    staged = stage(reference, str(tmp_path / "staged"), name)
+    special = set(reference.all_special_ids) - {reference.unk_token_id}
+    texts = [f"a {token} b{token}" for token in reference.all_special_tokens] + ["x" * 70 + reference.pad_token]
+    assert all(special.isdisjoint(ids) for ids in ids_of(texts, staged))
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("padding", [False, "max_length"])
+@pytest.mark.parametrize("special", [True, False])
+def test_truncation_and_padding(tmp_path, side, padding, special):
+    reference = tokenizer.__wrapped__(GERMAN_BERT)
+    reference.padding_side = reference.truncation_side = side
+    staged = stage(reference, str(tmp_path / "staged"), GERMAN_BERT)
+    frame = Frame.of(staged, TokenizeOptions(max_length=6, padding=padding, special_tokens=special))
+    texts = [" ".join("abcdefghi"[:n]) for n in range(9)]
+    expected = reference(texts, max_length=6, truncation=True, padding=padding, add_special_tokens=special)
+    ids = id_lists(ids_of(texts, staged))
+    assert frame(ids).to_pylist() == expected["input_ids"]
+    assert frame.mask(ids).to_pylist() == expected["attention_mask"]
+
+
+def test_the_cache_asks_once_and_stays_bounded(monkeypatch):
+    asked = []
+
+    def spell(words):
+        asked.extend(words.to_pylist())
+        return id_lists([list(word.encode()) for word in words.to_pylist()])
+
+    def look_up(*words):
+        return known(pa.array(words, pa.large_string())).to_pylist()
+
+    known = cache.IdCache(spell)
+    assert look_up("a", "bc") == [[97], [98, 99]]
+    monkeypatch.setattr(cache, "MAX_BYTES", 1)
+    assert look_up("bc", "", "d") == [[98, 99], [], [100]]
+    assert look_up("a") == [[97]]
+    assert asked == ["a", "bc", "", "d", "a"]
