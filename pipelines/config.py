@@ -38,7 +38,7 @@ _OWN_COLUMNS = {
 class JobOptions(Options):
     """Where and how a job runs. None of it changes the result."""
 
-    workers: int | None = Field(None, gt=0)
+    workers: int | None = Field(default=None, gt=0)
     """Processes on one machine, the parallelism on Flink. Unset: all cores."""
     beam: dict[str, Any] = Field(default_factory=dict)
     """The `runner` and its options, by Beam's names. Unset: this machine."""

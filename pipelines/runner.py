@@ -74,6 +74,8 @@ def run_graph(build: Callable[[Any], Any], options: JobOptions, pool: LocalPool)
 
                 run_on_cluster(build, options)
         except Exception as error:
+            if str(error).startswith("KeyboardInterrupt"):  # Beam wraps even this.
+                raise KeyboardInterrupt from None
             raise pool.failure or _as_ours(error) from None
 
 

@@ -48,7 +48,9 @@ _ODD_PIECES = [
     *["  ", " ", " ", " ", "'s", "Impfung", "rang", "stranger", "Größe", "привет", "سلام", "19"],
 ]
 odd_texts = st.lists(
-    st.one_of(st.sampled_from(_ODD_PIECES), st.sampled_from(_ODD_PIECES), st.characters(codec="utf-8")),
+    st.one_of(
+        st.sampled_from(_ODD_PIECES), st.sampled_from(_ODD_PIECES), st.characters(codec="utf-8")
+    ),
     max_size=14,
 ).map("".join)
 
@@ -62,7 +64,11 @@ def shared(name):
 
 def real_posts(german=False):
     table = pq.read_table(shared("data/posts.parquet")).to_pydict()
-    return [t for s, t in zip(table["source"], table["text"], strict=True) if not german or s.startswith("de")]
+    return [
+        t
+        for s, t in zip(table["source"], table["text"], strict=True)
+        if not german or s.startswith("de")
+    ]
 
 
 @functools.cache
@@ -119,23 +125,40 @@ def mill(folder, source, tokenizer=GERMAN_BERT, output=None, **settings):
         source = write_jsonl(folder / name / "in.jsonl", source)
     output = output or folder / f"out-{name}"
     given = {key.replace("__", "."): value for key, value in settings.items()}
-    run({"input.paths": source, "output.path": output, "tokenizer": tokenizer, "workers": 2, **given})
+    run(
+        {
+            "input.paths": source,
+            "output.path": output,
+            "tokenizer": tokenizer,
+            "workers": 2,
+            **given,
+        }
+    )
     return Output(output)
 
 
 def command(*arguments, **options):
-    return subprocess.run([COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+    return subprocess.run(
+        [COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
+    )
 
 
 def read(path, task="text", **options):
     """The reading stage without Beam: (kept rows, dropped rows), each with its `row`."""
-    settings = {"input": {"paths": path, **options}, "output.path": "-", "tokenizer": "-", "task": task}
+    settings = {
+        "input": {"paths": path, **options},
+        "output.path": "-",
+        "tokenizer": "-",
+        "task": task,
+    }
     config = load_config(None, settings, Config)
     job = CorpusJob(config, None)
     with tempfile.TemporaryDirectory() as root:
         arguments = (config.input, job.selection, Workspace(root))
         harvests = [read_source(source, *arguments) for source in plan_sources(job.files)]
-        batches = [part.load() for part in number_parts(harvests, [f.name for f in job.files], *arguments)]
+        batches = [
+            part.load() for part in number_parts(harvests, [f.name for f in job.files], *arguments)
+        ]
         kept = [row for batch in batches for row in batch.rows.to_pylist()]
         dropped = [row for batch in batches for table in batch.dropped for row in table.to_pylist()]
     for row in kept + dropped:
@@ -157,5 +180,7 @@ def tfrecord_rows(paths):
     for records in tf.data.TFRecordDataset(sorted(map(str, paths))).batch(4096):
         for record in records.numpy():
             features = tf.train.Example.FromString(record).features.feature
-            rows.append({name: list(getattr(f, f.WhichOneof("kind")).value) for name, f in features.items()})
+            rows.append(
+                {name: list(getattr(f, f.WhichOneof("kind")).value) for name, f in features.items()}
+            )
     return rows

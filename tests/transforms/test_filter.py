@@ -15,7 +15,9 @@ def test_each_filter_gives_its_reason(tmp_path):
     ]
     bounds = {"min_characters": 5, "max_characters": 40, "min_words": 2, "min_letter_share": 0.5}
     records = [dict(zip(("text", "lang", "bot"), row, strict=True)) for row in rows]
-    out = mill(tmp_path, records, filter=bounds | {"keep": {"lang": ["de", "hi"]}, "drop": {"bot": "true"}})
+    out = mill(
+        tmp_path, records, filter=bounds | {"keep": {"lang": ["de", "hi"]}, "drop": {"bot": "true"}}
+    )
     assert out.column("source_row") == [0, 8]
     assert "lang" not in out.rows()[0]
     reasons = ["too_short", "too_short", "too_long", "few_letters", *["column_value"] * 3]

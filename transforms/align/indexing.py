@@ -100,7 +100,7 @@ def _index_side(
         table, start, unusable = tables.load(piece.path), len(rows), []
         matrix = matrix_of(table)
         for at, (raw, is_set) in enumerate(
-            zip(table["word"].to_pylist(), matrix.any(axis=1), strict=True)
+            zip(table["word"].to_pylist(), np.count_nonzero(matrix, axis=1).tolist(), strict=True)
         ):
             word = raw.decode(errors="backslashreplace")
             if reason := _fault(word, raw, is_set, rows):
@@ -123,7 +123,7 @@ def _index_side(
     return rows, total / max(len(rows), 1)
 
 
-def _fault(word: str, raw: bytes, is_set: bool, earlier: dict[str, int]) -> str | None:
+def _fault(word: str, raw: bytes, is_set: int, earlier: dict[str, int]) -> str | None:
     if word.encode() != raw:
         return "unreadable"
     if not word or " " in word or "\n" in word:

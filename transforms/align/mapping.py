@@ -9,6 +9,9 @@ from ..core.errors import InputError
 from .options import AlignOptions, DescentOptions
 
 _SETTLED = 1e-12
+# Chosen by four-fold cross-validation on English-French training pairs. The ridge is what makes a
+# dictionary of a few hundred pairs work.
+_WEIGHTING, _UNDO, _RIDGE = 0.75, 0.25, 0.5
 
 
 class Sums(NamedTuple):
@@ -85,22 +88,19 @@ def descend(sums: Sums, options: DescentOptions) -> tuple[np.ndarray, list[float
     return r, losses
 
 
-def whitened(
-    sums: Sums, ridge: float = 0.0, weight: float = 0.5, undo: float = 0.5
-) -> tuple[np.ndarray, np.ndarray]:
-    """Whiten each side, rotate both together, weight each axis by its correlation, and de-whiten."""
+def whitened(sums: Sums) -> tuple[np.ndarray, np.ndarray]:
+    """Whiten each side, rotate both together, weight the axes by their correlation, de-whiten."""
 
     def power(covariance: np.ndarray, exponent: float) -> np.ndarray:
         values, axes = np.linalg.eigh(covariance / sums.pairs)
-        shrunk = np.maximum(values, 0) + (ridge * len(values) / sums.pairs + 1e-6) * values.mean()
-        return axes * shrunk**exponent @ axes.T
+        ridge = _RIDGE * len(values) / sums.pairs * max(values.mean(), _SETTLED)
+        return axes * (np.maximum(values, 0) + ridge) ** exponent @ axes.T
 
     whiten = [power(sums.xx, -0.5), power(sums.yy, -0.5)]
-    u, correlations, vt = np.linalg.svd(
-        whiten[0] @ sums.xy @ whiten[1] / sums.pairs, full_matrices=False
-    )
+    correlated = whiten[0] @ sums.xy @ whiten[1] / sums.pairs
+    u, correlations, vt = np.linalg.svd(correlated, full_matrices=False)
     source, target = (
-        whitening @ axes * correlations**weight @ axes.T @ power(covariance, undo) @ axes @ vt
+        whitening @ axes * correlations**_WEIGHTING @ axes.T @ power(covariance, _UNDO) @ axes @ vt
         for whitening, axes, covariance in zip(whiten, (u, vt.T), (sums.xx, sums.yy), strict=True)
     )
     return source, target

@@ -9,18 +9,18 @@ from ..write.options import Folder
 
 
 class DescentOptions(Options):
-    learning_rate: float | None = Field(None, gt=0)
+    learning_rate: float | None = Field(default=None, gt=0)
     """Unset: the largest with which the loss is sure to fall."""
-    max_steps: int = Field(10_000, gt=0)
+    max_steps: int = Field(default=10_000, gt=0)
     """It also ends once the loss no longer falls."""
-    loss_threshold: float = Field(0, ge=0)
+    loss_threshold: float = Field(default=0, ge=0)
     """It ends at a loss this low."""
 
 
 class LshOptions(Options):
-    tables: int = Field(16, gt=0, le=256)
+    tables: int = Field(default=16, gt=0, le=256)
     """More tables find more neighbours, and take longer."""
-    bits: int = Field(6, gt=0, le=16)
+    bits: int = Field(default=6, gt=0, le=16)
     """Hyperplanes in each table. Each one halves the comparisons."""
 
 
@@ -43,5 +43,5 @@ class AlignOptions(Options):
     search: Literal["exact", "lsh"] = "exact"
     """`lsh` is approximate, and the manifest gives its recall."""
     lsh: LshOptions = LshOptions()
-    top_k: int = Field(5, gt=0, le=100)
+    top_k: int = Field(default=5, gt=0, le=100)
     """Translations for each word."""

@@ -1,7 +1,7 @@
 """What a worker does with one block of vectors, at each stage of an alignment."""
 
 import io
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,8 @@ CSLS_NEIGHBOURS = 10
 _QUERIES_FOR_RECALL = 100
 
 
-class Context(NamedTuple):
+@dataclass(frozen=True)
+class Context:
     index: Index
     options: AlignOptions
     workspace: Workspace

@@ -37,7 +37,7 @@ class VectorFile(NamedTuple):
 
 
 class Share(NamedTuple):
-    index: int
+    number: int
     side: int
     vectors: VectorFile
     start: int
@@ -90,7 +90,7 @@ def read_vectors(share: Share, workspace: Workspace) -> list[Piece]:
     pending: list[pa.Table] = []
 
     def park() -> None:
-        order = (share.index, len(pieces))
+        order = (share.number, len(pieces))
         pieces.append(
             Piece(share.side, order, workspace.path(f"vectors/{order[0]}-{order[1]}.arrow"))
         )

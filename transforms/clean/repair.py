@@ -91,11 +91,9 @@ def find_idle_joiners(text: str) -> Iterator[Edit]:
     for match in _JOINER_RUN.finditer(text):
         start, end = match.span()
         before = text[max(start - 1, 0) : start]
-        if match[0][0] >= "\U000e0000":
-            needed = before == "\U0001f3f4"
-        else:
-            needed = bool(_NEEDS_JOINERS.search(before + text[end : end + 1]))
-        if not needed:
+        is_tag = match[0][0] >= "\U000e0000"
+        joins = not is_tag and _NEEDS_JOINERS.search(before + text[end : end + 1])
+        if not joins and not (is_tag and before == "\U0001f3f4"):
             yield Edit(start, end, "")
 
 

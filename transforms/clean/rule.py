@@ -25,7 +25,7 @@ class Edit(NamedTuple):
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, end, replacement in edits:
         pieces += (text[done:start], replacement)
         done = end

@@ -17,8 +17,8 @@ def read_manifest(folder: str) -> dict[str, Any] | None:
         manifest = json.loads(storage.read(path)) if storage.is_file(path) else None
     except ValueError:
         return None
-    is_ours = isinstance(manifest, dict) and "corpusmill" in (manifest.get("versions") or ())
-    return manifest if is_ours else None
+    versions = manifest.get("versions") if isinstance(manifest, dict) else None
+    return manifest if isinstance(versions, dict) and "corpusmill" in versions else None
 
 
 def is_output_marker(path: str) -> str | None:

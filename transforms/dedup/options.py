@@ -11,7 +11,7 @@ class DedupOptions(Options):
     """Drop each later copy of a row."""
     near: bool = False
     """Also drop posts that nearly repeat an earlier one, as `near_duplicate`."""
-    near_threshold: float = Field(0.6, ge=0.3, le=1)
+    near_threshold: float = Field(default=0.6, ge=0.3, le=1)
     """The share of their word pairs that two posts must have in common (the Jaccard index)."""
     near_guards: bool = True
     """Keep near-duplicates that differ in a number or a negation."""

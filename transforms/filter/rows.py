@@ -1,6 +1,6 @@
 """Each filter names a reason and the rows that fail; `filter_rows` does the dropping."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
@@ -36,15 +36,14 @@ def _verdicts(batch: Batch, options: FilterOptions) -> Iterator[Verdict]:
         yield "column_value", column, _is_among(batch[needed_column(column)], values)
     sides = [series(batch[name]) for name in batch.texts]
     for texts in sides:
-        yield from _bounds(
-            "characters", texts.str.len_chars, options.min_characters, options.max_characters
-        )
-        yield from _bounds(
-            "words",
-            lambda t=texts: t.str.count_matches(r"\S+"),
-            options.min_words,
-            options.max_words,
-        )  # type: ignore[misc]
+        if options.min_characters or options.max_characters:
+            lengths = texts.str.len_chars()
+            yield from _bounds(
+                lengths, "characters", options.min_characters, options.max_characters
+            )
+        if options.min_words or options.max_words:
+            lengths = texts.str.count_matches(r"\S+")
+            yield from _bounds(lengths, "words", options.min_words, options.max_words)
         if options.min_letter_share:
             letters = texts.str.replace_all(r"[^\p{L}\p{M}]+", "").str.len_chars()
             visible = texts.str.replace_all(r"\s+", "").str.len_chars()
@@ -53,17 +52,17 @@ def _verdicts(batch: Batch, options: FilterOptions) -> Iterator[Verdict]:
         if options.untranslated:
             yield "untranslated", None, _are_same(*sides)
         if options.max_length_ratio:
-            yield "length_ratio", None, _are_unlike_in_length(*sides, options.max_length_ratio)
+            yield (
+                "length_ratio",
+                None,
+                _are_unlike_in_length(sides[0], sides[1], options.max_length_ratio),
+            )
 
 
-def _bounds(
-    unit: str, measure: Callable[[], pl.Series], least: int, most: int | None
-) -> Iterator[Verdict]:
-    if least or most:
-        lengths = measure()
-        yield "too_short", f"under {least:,} {unit}", lengths < least
-        if most:
-            yield "too_long", f"over {most:,} {unit}", lengths > most
+def _bounds(lengths: pl.Series, unit: str, least: int, most: int | None) -> Iterator[Verdict]:
+    yield "too_short", f"under {least:,} {unit}", lengths < least
+    if most:
+        yield "too_long", f"over {most:,} {unit}", lengths > most
 
 
 def _is_among(column: pa.Array, values: tuple[str, ...]) -> pl.Series:

@@ -123,7 +123,9 @@ class _Table:
             pa.py_buffer(block),
             pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block), column_names=names),
             pyarrow.csv.ParseOptions(
-                delimiter=self.dialect.delimiter, quote_char=quote != "none" and quote, newlines_in_values=True
+                delimiter=self.dialect.delimiter,
+                quote_char=quote != "none" and quote,
+                newlines_in_values=True,
             ),
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,

@@ -38,9 +38,9 @@ class InputOptions(Options):
     """The key under which a JSON object holds its records, where more than one could."""
     encoding: str = "utf-8"
     """Any text encoding that Python knows, such as `cp1252` or `utf-16`."""
-    max_unreadable: float | None = Field(None, ge=0, le=1)
+    max_unreadable: float | None = Field(default=None, ge=0, le=1)
     """The share of a file's rows that may be unreadable. Unset: 1%, or a stray few."""
-    max_row_bytes: int = Field(1 << 24, gt=0, le=1 << 28)
+    max_row_bytes: int = Field(default=1 << 24, gt=0, le=1 << 28)
     """A larger row is dropped as `too_large`."""
 
     @field_validator("encoding")

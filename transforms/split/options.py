@@ -23,11 +23,11 @@ def _check_shares(shares: dict[str, float]) -> dict[str, float]:
 
 
 class SplitOptions(Options):
-    split: Annotated[dict[str, float], AfterValidator(_check_shares)] = {"train": 1}
+    split: Annotated[dict[str, float], AfterValidator(_check_shares)] = Field(default={"train": 1})
     """Shares, such as `{train: 0.9, validation: 0.1}`."""
     split_by: str | None = None
     """A column, such as the author, whose rows stay together. Unset: the duplicate key."""
-    seed: int = Field(0, ge=0, lt=1 << 63)
+    seed: int = Field(default=0, ge=0, lt=1 << 63)
     """Another seed gives other splits."""
 
     @property

@@ -1,18 +1,19 @@
 """Gives the ids of texts, with no special tokens, exactly as the tokenizer would."""
 
 import functools
+import json
 from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
-from tokenizers import Tokenizer
 
 from ..core import storage
 from ..core.arrays import id_lists, join_lists, lists_of, offsets_in, replace_rows
 from .cache import IdCache
 from .chunks import LONG_CHUNK_BYTES, Chunks
+from .engine import build_engine
 from .speller import Speller
 from .staged import HIDDEN, Staged
 
@@ -25,7 +26,7 @@ class RustEncoder:
     """For a tokenizer that the `tokenizers` library runs."""
 
     def __init__(self, staged: Staged) -> None:
-        self.backend = Tokenizer.from_buffer(storage.read(staged.engine))
+        self.backend = build_engine(json.loads(storage.read(staged.engine)))
         self.backend.encode_special_tokens = True
         self.cuts_at_spaces = staged.structure.cuts_at_spaces
         self._has_added_words = staged.structure.has_added_words
@@ -52,7 +53,7 @@ class RustEncoder:
     def pieces(self, ids: pa.ListArray) -> pa.ListArray:
         distinct = ids.flatten().dictionary_encode()
         tokens = map(self.backend.id_to_token, distinct.dictionary.to_pylist())
-        names = pa.array((token.removesuffix(HIDDEN) for token in tokens), pa.string())
+        names = pa.array((str(token).removesuffix(HIDDEN) for token in tokens), pa.string())
         return lists_of(names.take(distinct.indices), offsets_in(ids))
 
     def _encode_chunks(self, chunks: pa.Array) -> pa.ListArray:

@@ -46,16 +46,17 @@ def load_tokenizer(name: str, **settings: Any) -> Any:
 @uses_transformers
 def stage_tokenizer(name: str, folder: str) -> Staged:
     """Copy a tokenizer to where workers can read it; they never ask the hub."""
-    return stage(load_tokenizer(name), folder, name)
+    return stage(load_tokenizer(name), folder, name, reload=True)
 
 
-def stage(tokenizer: Any, folder: str, name: str) -> Staged:
+def stage(tokenizer: Any, folder: str, name: str, reload: bool = False) -> Staged:
+    """A tokenizer that gives final ids is reloaded, so that they are those of the saved one."""
     with tempfile.TemporaryDirectory() as saved:
         tokenizer.save_pretrained(saved)
         storage.copy_folder(saved, folder)
     if storage.is_file(earlier := f"{storage.absolute(name)}/{NEW_TOKENS}"):
         storage.write(f"{folder}/{NEW_TOKENS}", storage.read(earlier))
-    return describe(tokenizer, folder)
+    return describe(load_tokenizer(folder) if reload else tokenizer, folder)
 
 
 def describe(tokenizer: Any, folder: str, is_target: bool = False) -> Staged:
@@ -92,7 +93,11 @@ def _stage_engine(tokenizer: Any, path: str, sample_ids: list[int]) -> tuple[str
         spec = backend and json.loads(backend.to_str())
     except Exception:  # A part written in Python cannot be saved; tokenizers raises no finer type.
         spec = None
-    if not spec or backend.encode(_SAMPLE, add_special_tokens=False).ids != sample_ids:
+    if (
+        not backend
+        or not spec
+        or backend.encode(_SAMPLE, add_special_tokens=False).ids != sample_ids
+    ):
         # Marian's SentencePiece models are trained on words; of other classes nothing is known.
         return "", Structure(cuts_at_spaces=type(tokenizer).__name__ == "MarianTokenizer")
     spec.update(truncation=None, padding=None, post_processor=None)

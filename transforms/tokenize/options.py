@@ -11,7 +11,7 @@ WORDS = "words"
 
 
 class TokenizeOptions(Options):
-    max_length: int | None = Field(None, gt=0, le=1 << 24)
+    max_length: int | None = Field(default=None, gt=0, le=1 << 24)
     """Longer rows are truncated, and counted. Unset: the model's."""
     special_tokens: bool = True
     """Add the tokens that the model expects around a text, such as `[CLS]` and `[SEP]`."""
@@ -19,7 +19,7 @@ class TokenizeOptions(Options):
     """`max_length` pads every row and adds `attention_mask`."""
     pack: bool = False
     """Join the documents and cut them into blocks of `max_length`."""
-    max_target_length: int | None = Field(None, gt=0, le=1 << 24)
+    max_target_length: int | None = Field(default=None, gt=0, le=1 << 24)
     """Translation: the limit for `labels`. Unset: `max_length`."""
     prefix: str = ""
     """Translation: goes before each source, such as T5's `"translate English to German: "`."""

@@ -34,7 +34,8 @@ def prepare_tokenizers(
     tokenizer = empty_dictionary() if name == WORDS else load_tokenizer(name)
     if task == "translation":
         tokenizer = _with_languages(tokenizer, name, options)
-    source = target = replace(stage(tokenizer, folder, name), is_dictionary=name == WORDS)
+    is_final = name != WORDS and not vocabulary.add
+    source = target = replace(stage(tokenizer, folder, name, is_final), is_dictionary=name == WORDS)
     if name == WORDS and task == "translation":
         target = replace(stage(tokenizer, f"{folder}-target", name), is_dictionary=True)
     elif task == "translation":

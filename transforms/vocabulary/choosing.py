@@ -166,7 +166,10 @@ def _keep_most_used(
     """Also proves on the real model that each is used, since it does not work by merging."""
     merged = draft.entries[len(settled) :]
     uses = {entry: merger.uses(draft.ids[entry.token]) for entry in merged}
-    ranked = sorted((e for e in merged if uses[e][0] >= min_count), key=lambda e: -uses[e][0] * (len(e.pieces) - 1))
+    ranked = sorted(
+        (e for e in merged if uses[e][0] >= min_count),
+        key=lambda e: -uses[e][0] * (len(e.pieces) - 1),
+    )
     while True:
         chosen = ranked[:wanted]
         draft.keep(settled + chosen)

@@ -5,7 +5,8 @@ Each distinct chunk and each distinct unit meets the tokenizer once in the whole
 occurrences in handles, links and the like.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -46,6 +47,16 @@ class Tally(NamedTuple):
     words: Block
     candidates: Block
     findings: Findings
+
+
+def gather_units(blocks: Iterable[Block]) -> pl.DataFrame:
+    """The rows of tallies' blocks, of which there are none for an empty training split."""
+    if blocks := list(blocks):
+        return pl.DataFrame(exchange.gather(blocks))
+    counts = ("count", "candidate", "word_count", "word_candidate", "weight")
+    kinds: dict[str, Any] = {"text": pl.String, "word": pl.String, "ids": pl.List(pl.Int32)}
+    flags = dict.fromkeys(("has_unk", "unknown"), pl.Boolean)
+    return pl.DataFrame(schema=kinds | flags | dict.fromkeys(counts, pl.Int64))
 
 
 def count_chunks(part: Part, columns: tuple[str, ...], staged: Staged) -> Sent:

@@ -4,13 +4,12 @@
 """
 
 import copy
-import json
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from tokenizers import Tokenizer
+from ..tokenize.engine import build_engine
 
 _BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>")
 _SCORE_MARGIN = 1e-3
@@ -104,10 +103,11 @@ class Draft:
             lowest = min(old)
             old += [lowest] * (self.old_size - len(old))
             # Just enough to beat its own pieces, so that it takes no letters from other words.
+            # Of two that overlap, the earlier entry wins.
             new = [
                 sum(lowest if id == self.unk else old[id] for id in pieces)
-                + _SCORE_MARGIN * (len(pieces) - 1)
-                for _, pieces in self.entries
+                + _SCORE_MARGIN * (len(pieces) - 1 + 0.1 / rank)
+                for rank, (_, pieces) in enumerate(self.entries, start=1)
             ]
             model["vocab"] = list(zip(self.tokens, old + new, strict=True))
         else:
@@ -118,7 +118,7 @@ class Draft:
         return self._spec | {"model": model}
 
     def model(self) -> Any:
-        return Tokenizer.from_str(json.dumps({"model": self.spec()["model"]})).model
+        return build_engine({"model": self.spec()["model"]}).model
 
     def _old(self, id: int) -> tuple[int, ...]:
         return (id,) if id < self.old_size else self.entries[id - self.old_size].pieces

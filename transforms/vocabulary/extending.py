@@ -10,7 +10,7 @@ from typing import NamedTuple
 import polars as pl
 import pyarrow.parquet as pq
 
-from ..core import exchange, storage
+from ..core import storage
 from ..core.arrays import whole
 from ..core.errors import InputError
 from ..core.findings import Findings
@@ -19,7 +19,7 @@ from ..tokenize.encoder import encoder_for
 from ..tokenize.loading import describe, load_tokenizer, stage
 from ..tokenize.staged import NEW_TOKENS, Staged
 from .choosing import check_included, choose_entries, unknown_characters
-from .counting import TOP_WORDS, Tally, candidates_wanted
+from .counting import TOP_WORDS, Tally, candidates_wanted, gather_units
 from .dictionary import dictionary_of
 from .draft import Draft
 from .options import VocabularyOptions
@@ -96,13 +96,7 @@ def _make_dictionary(
 
 
 def _candidates(tallies: list[Tally], base: Staged) -> pl.DataFrame:
-    if not tallies:
-        counts = dict.fromkeys(["count", "candidate", "word_count", "word_candidate"], pl.Int64)
-        texts = {"text": pl.String, "word": pl.String}
-        return pl.DataFrame(
-            schema={**texts, **counts, "ids": pl.List(pl.Int32), "has_unk": pl.Boolean}
-        )
-    units = pl.DataFrame(exchange.gather(tally.candidates for tally in tallies))
+    units = gather_units(tally.candidates for tally in tallies)
     return units.top_k(candidates_wanted(base), by=["weight", "text"], reverse=[False, True])
 
 
@@ -134,10 +128,7 @@ def write_vocabulary(
     tallies: list[Tally], base: Staged, extended: Extended, name: str, path: str
 ) -> Findings:
     """`pieces` are those of the tokenizer as it was, for the word after a space."""
-    schema = {"text": pl.String, "word": pl.String, "ids": pl.List(pl.Int32)}
-    words = pl.DataFrame(schema=schema | {"unknown": pl.Boolean, "word_count": pl.Int64})
-    if tallies:
-        words = pl.DataFrame(exchange.gather(tally.words for tally in tallies))
+    words = gather_units(tally.words for tally in tallies)
     if base.is_dictionary:
         words = words.with_columns(unknown=~pl.col("text").is_in(extended.added_units))
     words = words.sort("word_count", "word", descending=[True, False]).head(TOP_WORDS)

@@ -8,7 +8,7 @@ from ..core.options import Options, Strings
 
 
 class VocabularyOptions(Options):
-    add: int = Field(0, ge=0, le=200_000)
+    add: int = Field(default=0, ge=0, le=200_000)
     """How many entries to add. New ids need a resized model, so there are none unless you ask."""
     method: Literal["savings", "frequency"] = "savings"
     """`savings` adds the ids that shorten the corpus most, `frequency` whole unknown words."""
@@ -16,9 +16,9 @@ class VocabularyOptions(Options):
     """Words that become one token whatever their count. They count towards `add`."""
     exclude: Strings = ()
     """Words that never become a token."""
-    min_count: int = Field(2, ge=1)
+    min_count: int = Field(default=2, ge=1)
     """An entry must occur this often in the training split."""
-    size: int = Field(50_000, gt=0, le=1_000_000)
+    size: int = Field(default=50_000, gt=0, le=1_000_000)
     """With `tokenizer: words`: the words in each dictionary, beside its four special tokens."""
 
     @model_validator(mode="after")

@@ -16,5 +16,5 @@ class Destination(Options):
 
 
 class OutputOptions(Destination):
-    formats: Annotated[tuple[Format, ...], OneOrMany] = Field(("parquet",), min_length=1)
+    formats: Annotated[tuple[Format, ...], OneOrMany] = Field(default=("parquet",), min_length=1)
     """`spacy` is for `task: ner`."""

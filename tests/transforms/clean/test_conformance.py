@@ -38,7 +38,9 @@ def test_ftfy_cases():
     # known-failures.json holds what ftfy itself gets wrong.
     names = ("in-the-wild", "language-names", "negative", "synthetic")
     cases = [case for name in names for case in json.loads((folder / f"{name}.json").read_text())]
-    only_mojibake = {key: False for key, value in CleanOptions() if value is True and key != "mojibake"}
+    only_mojibake = {
+        key: False for key, value in CleanOptions() if value is True and key != "mojibake"
+    }
     found = clean([case["original"] for case in cases], links="keep", **only_mojibake)
     # `fixed` also straightens quotes and narrows CJK punctuation, which is correct text to us.
     assert found == [case.get("fixed-encoding", case["fixed"]) for case in cases]

@@ -115,7 +115,9 @@ def test_options_that_are_off_by_default():
     assert clean("\n a 😀\r\n\r\n\n 😀 b  c\u2028d\n", keep_line_breaks=True) == "a\n\nb c\nd"
 
 
-@pytest.mark.parametrize("options", [{}, {"links": "keep", "mentions": "mask", "keep_line_breaks": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"links": "keep", "mentions": "mask", "keep_line_breaks": True}]
+)
 def test_cleaning_real_posts_twice_changes_nothing_more(options):
     once = cleaner_for(CleanOptions(**options))(pl.Series(real_posts()))
     assert cleaner_for(CleanOptions(**options))(once).to_list() == once.to_list()
@@ -123,14 +125,29 @@ def test_cleaning_real_posts_twice_changes_nothing_more(options):
 
 NOISE = [
     *" \n\xa0!?-+*|().,;:&#@/…„aöZ1\u200b\u200d\u0308\ufe0f\x00😀",
-    *[" ", "&amp;", "amp;", "&#128514;", "Ã¶", "â€¦", "\\o/", "https://t.co/a", "www.a.de", "a.de/"],
+    *[
+        " ",
+        "&amp;",
+        "amp;",
+        "&#128514;",
+        "Ã¶",
+        "â€¦",
+        "\\o/",
+        "https://t.co/a",
+        "www.a.de",
+        "a.de/",
+    ],
     "a@b.de",
 ]
-noisy = st.lists(st.lists(st.sampled_from(NOISE), max_size=12).map("".join), min_size=30, max_size=30)
+noisy = st.lists(
+    st.lists(st.sampled_from(NOISE), max_size=12).map("".join), min_size=30, max_size=30
+)
 
 
 def steps_of(plan):
-    return [s for step in plan for s in (steps_of(step.steps) if isinstance(step, Group) else [step])]
+    return [
+        s for step in plan for s in (steps_of(step.steps) if isinstance(step, Group) else [step])
+    ]
 
 
 @given(noisy, st.sampled_from(["keep", "remove", "mask"]), st.booleans())
@@ -163,14 +180,36 @@ def test_the_nfc_gate_covers_every_character():
 
 def test_the_mojibake_gate_covers_what_ftfy_would_look_at():
     posts = real_posts()
-    damaged = [p.encode().decode(e, "replace") for p in posts[::40] for e in ("cp1252", "cp1251", "mac_roman")]
+    damaged = [
+        p.encode().decode(e, "replace")
+        for p in posts[::40]
+        for e in ("cp1252", "cp1251", "mac_roman")
+    ]
     texts = pl.Series(posts + damaged)
     passed_over = texts.filter(~texts.str.contains(repair.MOJIBAKE.gate))
     assert list(filter(ftfy.badness.is_bad, passed_over)) == []
 
 
 @pytest.mark.parametrize(
-    "unit", ["a.", "a", "(", ")", "*a", "&amp;", "a@", "www.", "http://a/(", " ", "😀 ", "\u0301", "a-", "Ã¶", "a.de/[", "|"]
+    "unit",
+    [
+        "a.",
+        "a",
+        "(",
+        ")",
+        "*a",
+        "&amp;",
+        "a@",
+        "www.",
+        "http://a/(",
+        " ",
+        "😀 ",
+        "\u0301",
+        "a-",
+        "Ã¶",
+        "a.de/[",
+        "|",
+    ],
 )
 def test_long_runs_finish(unit):
     """Quadratic work on this much would run for hours."""

@@ -25,7 +25,9 @@ def keys_of(texts, **options):
 @pytest.mark.parametrize("links", ["keep", "remove", "mask"])
 def test_the_shared_cases_whatever_is_done_with_links_and_mentions(links, mentions):
     cases = read_jsonl(shared("cases/duplicates.jsonl"))
-    cases.append({"first": "RT @a: RT @b: Da (www.a.de/b)! 😀!", "second": "Da!", "duplicates": True})
+    cases.append(
+        {"first": "RT @a: RT @b: Da (www.a.de/b)! 😀!", "second": "Da!", "duplicates": True}
+    )
     for case in cases:
         first, second = keys_of([case["first"], case["second"]], links=links, mentions=mentions)
         assert (first == second) == case["duplicates"], case
@@ -49,12 +51,16 @@ def test_each_copy_points_at_the_first_across_files_and_parts(tmp_path, many_par
     rng, first, expected = random.Random(0), {}, []
     for name in ("a.jsonl", "b/c.jsonl", "d.jsonl"):
         posts = [f"Post {rng.choice([0, rng.randrange(600)])}" for _ in range(500)]
-        write_jsonl(tmp_path / "in" / name, [f"{post} https://t.co/a{rng.randrange(99)}" for post in posts])
+        write_jsonl(
+            tmp_path / "in" / name, [f"{post} https://t.co/a{rng.randrange(99)}" for post in posts]
+        )
         for row, post in enumerate(posts):
             if first.setdefault(post, (name, row)) != (name, row):
                 expected.append((name, row, "duplicate", post, *first[post], None))
     out = mill(tmp_path, tmp_path / "in")
-    assert [(r["text"], (r["source_file"], r["source_row"])) for r in out.rows()] == list(first.items())
+    assert [(r["text"], (r["source_file"], r["source_row"])) for r in out.rows()] == list(
+        first.items()
+    )
     assert [tuple(row.values()) for row in out.dropped] == expected
     stored = out.table("keys/*.parquet")
     assert sorted(zip(*stored.to_pydict().values(), strict=True)) == sorted(
@@ -65,13 +71,20 @@ def test_each_copy_points_at_the_first_across_files_and_parts(tmp_path, many_par
 
 
 def test_an_empty_key_matches_nothing(tmp_path):
-    out = mill(tmp_path, ["https://t.co/a", "https://t.co/a", "RT @a: https://t.co/b", "😀"], clean__links="keep")
+    out = mill(
+        tmp_path,
+        ["https://t.co/a", "https://t.co/a", "RT @a: https://t.co/b", "😀"],
+        clean__links="keep",
+    )
     assert out.manifest["rows"] == {"read": 4, "kept": 3, "dropped": {"empty": 1}}
     assert out.dropped[0]["text"] == "😀"
 
 
 def test_copies_with_another_label_are_counted_and_shown(tmp_path, many_parts):
-    rows = [{"text": f"Post {n % 200}", "label": "odd one" if n in (1, 399) else "usual"} for n in range(400)]
+    rows = [
+        {"text": f"Post {n % 200}", "label": "odd one" if n in (1, 399) else "usual"}
+        for n in range(400)
+    ]
     out = mill(tmp_path, rows, dedup__label_column="label")
     assert out.manifest["duplicates_that_disagree"] == 2
     assert "odd one" in (out.path / "report.html").read_text()
@@ -89,13 +102,17 @@ def test_copies_stay_together_and_rows_keep_their_split_as_the_corpus_grows(tmp_
     small = splits_of(mill(tmp_path, posts[:1000], split=SHARES), "text")
     large = mill(tmp_path, posts[::-1], split=dict(reversed(SHARES.items())), dedup__enabled=False)
     assert small < splits_of(large, "text") and len(splits_of(large, "text")) == 2000
-    assert {name: n / 4000 for name, n in large.manifest["splits"].items()} == pytest.approx(SHARES, abs=0.03)
+    assert {name: n / 4000 for name, n in large.manifest["splits"].items()} == pytest.approx(
+        SHARES, abs=0.03
+    )
     assert splits_of(mill(tmp_path, posts[:1000], split=SHARES, seed=1), "text") != small
 
 
 def test_a_split_by_author_parts_neither_authors_nor_copies(tmp_path, many_parts):
     rows = [{"text": f"Post {n % 300}", "by": n % 70} for n in range(600)]
-    out = mill(tmp_path, rows, split=SHARES, split_by="by", dedup__enabled=False, input__keep_columns="by")
+    out = mill(
+        tmp_path, rows, split=SHARES, split_by="by", dedup__enabled=False, input__keep_columns="by"
+    )
     assert (len(splits_of(out, "text")), len(splits_of(out, "by"))) == (300, 70)
     assert set(out.manifest["rows"]["dropped"]) == {"copy_in_other_split"}
     assert 300 < out.manifest["rows"]["kept"] < 600
@@ -106,7 +123,9 @@ def test_against_earlier_outputs_and_test_sets(tmp_path, file):
 
     def day(name, posts, **settings):
         source = write_jsonl(tmp_path / f"{name}.jsonl", posts)
-        return mill(tmp_path, source, output=days / name, dedup__against=[days / "*", test_set], **settings)
+        return mill(
+            tmp_path, source, output=days / name, dedup__against=[days / "*", test_set], **settings
+        )
 
     assert day("1", ["eins", "zwei"]).column("text") == ["eins", "zwei"]
     second = day("2", ["zwei https://t.co/a", "drei", "vier", "zwei"], clean__links="mask")

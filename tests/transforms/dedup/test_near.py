@@ -3,8 +3,8 @@ from collections import defaultdict
 import numpy as np
 import polars as pl
 
-from corpusmill.transforms.dedup.keys import key_texts
 from corpusmill.transforms.clean.options import CleanOptions
+from corpusmill.transforms.dedup.keys import key_texts
 from corpusmill.transforms.dedup.options import DedupOptions
 from corpusmill.transforms.near.similarity import Comparison, Posts
 from tests.support import mill, read_jsonl, real_posts, shared
@@ -14,7 +14,11 @@ NEWS = "Das Impfzentrum am Hafen öffnet morgen früh wieder für alle Bürger d
 
 def dropped_rows(tmp_path, posts, **dedup):
     out = mill(tmp_path, posts, dedup={"near": True, **dedup})
-    return {row["source_row"]: row["kept_row"] for row in out.dropped if row["reason"] == "near_duplicate"}
+    return {
+        row["source_row"]: row["kept_row"]
+        for row in out.dropped
+        if row["reason"] == "near_duplicate"
+    }
 
 
 def test_templates_and_cut_retweets_go_and_other_facts_stay(tmp_path):
@@ -35,8 +39,12 @@ def test_templates_and_cut_retweets_go_and_other_facts_stay(tmp_path):
 
 
 def test_the_shared_cases_that_differ_stay(tmp_path):
-    cases = [case for case in read_jsonl(shared("cases/duplicates.jsonl")) if not case["duplicates"]]
-    assert dropped_rows(tmp_path, [case[side] for case in cases for side in ("first", "second")]) == {}
+    cases = [
+        case for case in read_jsonl(shared("cases/duplicates.jsonl")) if not case["duplicates"]
+    ]
+    assert (
+        dropped_rows(tmp_path, [case[side] for case in cases for side in ("first", "second")]) == {}
+    )
 
 
 def test_nothing_chains(tmp_path):
@@ -54,13 +62,23 @@ def test_recall_against_all_pairs_of_real_posts(tmp_path):
     exact = mill(tmp_path, real_posts()[:24_000]).column("text")[:20_000]
     options = DedupOptions()
     posts = Posts.of(key_texts(pl.Series(exact), CleanOptions()), options)
-    comparison, holders, matches = Comparison(posts, posts, options.near_threshold), defaultdict(list), {}
+    comparison, holders, matches = (
+        Comparison(posts, posts, options.near_threshold),
+        defaultdict(list),
+        {},
+    )
     for row, shingles in enumerate(posts.shingles().to_pylist()):
-        earlier = np.array(sorted({other for shingle in shingles for other in holders[shingle]}), int)
-        matches[row] = set(earlier[comparison.similarity(np.full(len(earlier), row), earlier) > 0].tolist())
+        earlier = np.array(
+            sorted({other for shingle in shingles for other in holders[shingle]}), int
+        )
+        matches[row] = set(
+            earlier[comparison.similarity(np.full(len(earlier), row), earlier) > 0].tolist()
+        )
         for shingle in set(shingles):
             holders[shingle].append(row)
-    expected = {row for row, earlier in matches.items() if any(not matches[other] for other in earlier)}
+    expected = {
+        row for row, earlier in matches.items() if any(not matches[other] for other in earlier)
+    }
     found = dropped_rows(tmp_path, exact)
     recall = len(expected & found.keys()) / len(expected)
     print(f"recall {recall:.3f} of {len(expected)} in {len(exact)} posts")

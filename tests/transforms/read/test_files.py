@@ -18,12 +18,22 @@ def names(*paths):
 
 
 def test_files_folders_and_globs(tmp_path, file):
-    for name in ["in [1]/b ü.txt", "in [1]/東/a[x].txt", "in [1]/README.md", "in [1]/.git/x", "other/c.txt"]:
+    for name in [
+        "in [1]/b ü.txt",
+        "in [1]/東/a[x].txt",
+        "in [1]/README.md",
+        "in [1]/.git/x",
+        "other/c.txt",
+    ]:
         file(name, "x")
     folder = tmp_path / "in [1]"
     assert names(folder) == names(folder / "**/*.txt") == ["b ü.txt", "東/a[x].txt"]
     assert names(folder / "東/a[x].txt") == ["a[x].txt"]
-    assert names(tmp_path / "other", folder, folder / "b ü.txt") == ["in [1]/b ü.txt", "in [1]/東/a[x].txt", "other/c.txt"]
+    assert names(tmp_path / "other", folder, folder / "b ü.txt") == [
+        "in [1]/b ü.txt",
+        "in [1]/東/a[x].txt",
+        "other/c.txt",
+    ]
     with pytest.raises(InputError, match=r"Did you mean c\.txt"):
         names(tmp_path / "other/c.tx")
 
@@ -62,7 +72,9 @@ def test_columnar_files_keep_their_types(tmp_path, monkeypatch, kind):
 
 
 def test_a_bad_byte_in_parquet_costs_one_row(tmp_path):
-    pq.write_table(pa.table({"text": [b"a", b"\xff", None], "n": [0, 1, 2]}), tmp_path / "a.parquet")
+    pq.write_table(
+        pa.table({"text": [b"a", b"\xff", None], "n": [0, 1, 2]}), tmp_path / "a.parquet"
+    )
     kept, dropped = read(tmp_path / "a.parquet", keep_columns="n")
     assert [(row["text"], row["n"]) for row in kept] == [("a", 0), ("", 2)]
     assert [row["text"] for row in dropped] == ["\\xff"]
@@ -82,7 +94,10 @@ def test_a_huge_line_is_passed_over_in_pieces(file):
 
 
 def test_one_huge_file_and_many_tiny_ones_both_give_many_like_sources():
-    for files in ([InputFile("a.jsonl", "a", 5 << 30, "")], [InputFile("a.txt", "a", 200, "")] * 20_000):
+    for files in (
+        [InputFile("a.jsonl", "a", 5 << 30, "")],
+        [InputFile("a.txt", "a", 200, "")] * 20_000,
+    ):
         planned = sources.plan_sources(files)
         sizes = [sum(share.end - share.start for share in source.shares) for source in planned]
         assert len(planned) >= 32 and max(sizes) <= sources.MAX_PART_BYTES
@@ -92,7 +107,11 @@ def test_one_huge_file_and_many_tiny_ones_both_give_many_like_sources():
 def test_aligned_files(file):
     source = file("a.de", "eins\u2028a\tb\n\ndrei\x85\nvier\n")
     kept, dropped = read(source, "translation", target_paths=file("a.en", b"one\ntwo\n\xff\nfour"))
-    assert [(row["source"], row["target"]) for row in kept] == [("eins\u2028a\tb", "one"), ("", "two"), ("vier", "four")]
+    assert [(row["source"], row["target"]) for row in kept] == [
+        ("eins\u2028a\tb", "one"),
+        ("", "two"),
+        ("vier", "four"),
+    ]
     assert [(row["row"], row["reason"]) for row in dropped] == [(2, "unreadable")]
     with pytest.raises(InputError, match=r"a\.de has 4 lines and b\.en has 2"):
         read(source, "translation", target_paths=file("b.en", "one\ntwo\n"))

@@ -36,10 +36,18 @@ def test_json_however_it_was_saved(file, name, content):
 
 
 def test_nested_text_and_kept_types(tmp_path):
-    rows = [{"Post": {"a": {"Body": "x"}}, "id": 1234567890123456789, "tags": ["a"], "ok": True}] * 200
+    rows = [
+        {"Post": {"a": {"Body": "x"}}, "id": 1234567890123456789, "tags": ["a"], "ok": True}
+    ] * 200
     path = write_jsonl(tmp_path / "a.jsonl", rows)
     kept, _ = read(path, text_column="post.a.body", keep_columns="id,tags,ok")
-    assert kept[-1] == {"text": "x", "id": 1234567890123456789, "tags": ["a"], "ok": True, "row": 199}
+    assert kept[-1] == {
+        "text": "x",
+        "id": 1234567890123456789,
+        "tags": ["a"],
+        "ok": True,
+        "row": 199,
+    }
 
 
 @pytest.mark.parametrize("files", [1, 2])
@@ -83,15 +91,23 @@ ODD_LINES = {
 
 @given(st.lists(st.sampled_from(list(ODD_LINES)), max_size=3), st.sampled_from([300, 1 << 20]))
 @settings(max_examples=60)
-def test_rows_around_an_odd_one_survive_wherever_the_file_is_cut(file, monkeypatch, odd, part_bytes):
+def test_rows_around_an_odd_one_survive_wherever_the_file_is_cut(
+    file, monkeypatch, odd, part_bytes
+):
     monkeypatch.setattr(sources, "MIN_PART_BYTES", part_bytes)
     monkeypatch.setattr(json_lines, "_FEW_LINES", 0)
     lines, expected = [], []
     for line in [*odd, None]:
         lines += [b'{"text": "%d"}' % n for n in range(40)] + [line or b""]
-        expected += [str(n) for n in range(40)] + [ODD_LINES[line]] * bool(line) if line else list(map(str, range(40)))
+        expected += (
+            [str(n) for n in range(40)] + [ODD_LINES[line]] * bool(line)
+            if line
+            else list(map(str, range(40)))
+        )
     kept, dropped = read(file("a.jsonl", b"\n".join(lines)), max_row_bytes=20_000)
-    found = sorted([(r["row"], r["text"]) for r in kept] + [(r["row"], r["reason"]) for r in dropped])
+    found = sorted(
+        [(r["row"], r["text"]) for r in kept] + [(r["row"], r["reason"]) for r in dropped]
+    )
     assert found == list(enumerate(expected))
 
 
@@ -110,7 +126,10 @@ def test_a_bad_row_in_an_array(file, monkeypatch, block, wrapper, bad, reason):
     monkeypatch.setattr(json_document, "BLOCK_BYTES", block)
     content = wrapper % (b'{"text": "a"},\n' + bad + b',\n{"text": "b"}')
     kept, dropped = read(file("a.json", content), max_row_bytes=5000)
-    assert ([row["text"] for row in kept], [row["reason"] for row in dropped]) == (["a", "b"], [reason])
+    assert ([row["text"] for row in kept], [row["reason"] for row in dropped]) == (
+        ["a", "b"],
+        [reason],
+    )
 
 
 def test_a_cut_off_array_is_refused(file):
@@ -139,10 +158,15 @@ def test_tweets_have_their_full_text(tmp_path):
         },
     ]
     whole, retweet = "kurz und lang", "RT @a: kurz und lang"
-    assert texts_in(write_jsonl(tmp_path / "a.jsonl", rows * 50)) == [whole, retweet, whole, whole, retweet] * 50
+    assert (
+        texts_in(write_jsonl(tmp_path / "a.jsonl", rows * 50))
+        == [whole, retweet, whole, whole, retweet] * 50
+    )
 
 
 @pytest.mark.parametrize("name", ["flat.jsonl", "kpop.jsonl"])
 def test_no_real_retweet_is_cut_short(name):
-    retweets = [text for text in texts_in(shared(f"data/exports/{name}")) if text.startswith("RT @")]
+    retweets = [
+        text for text in texts_in(shared(f"data/exports/{name}")) if text.startswith("RT @")
+    ]
     assert retweets and not any(len(text) <= 140 and text.endswith("…") for text in retweets)

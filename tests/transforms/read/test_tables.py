@@ -29,7 +29,10 @@ def table(delimiter=",", header=("id", "text"), **options):
         table(quotechar="'", quoting=csv.QUOTE_NONNUMERIC),
         table(doublequote=False, escapechar="\\", quoting=csv.QUOTE_ALL),
         table(lineterminator="\n").rstrip(),
-        table(lineterminator="\r").replace("zwei\nZeilen", '"zwei\rZeilen"').replace('""zwei', '"zwei').replace('Zeilen""', 'Zeilen"'),
+        table(lineterminator="\r")
+        .replace("zwei\nZeilen", '"zwei\rZeilen"')
+        .replace('""zwei', '"zwei')
+        .replace('Zeilen""', 'Zeilen"'),
         table(header=(" ID ", " Text ")),
         table(header=("id", "tweet")),
         "\ufeff" + table(),
@@ -41,17 +44,25 @@ def table(delimiter=",", header=("id", "text"), **options):
 )
 def test_a_table_however_it_was_saved(file, content):
     kept, dropped = read(file("a.csv", content), keep_columns="id")
-    assert [(row["row"], row["id"], row["text"]) for row in kept] == [(n, str(n), t) for n, t in enumerate(TEXTS)]
+    assert [(row["row"], row["id"], row["text"]) for row in kept] == [
+        (n, str(n), t) for n, t in enumerate(TEXTS)
+    ]
     assert dropped == []
 
 
 @given(
-    st.lists(st.tuples(*[st.text('ab ,;"\n\rö', max_size=8).map("x{}".format)] * 2), min_size=1, max_size=25),
+    st.lists(
+        st.tuples(*[st.text('ab ,;"\n\rö', max_size=8).map("x{}".format)] * 2),
+        min_size=1,
+        max_size=25,
+    ),
     st.sampled_from(",;"),
     st.sampled_from([7, 64, 1 << 20]),
 )
 @settings(max_examples=150)
-def test_what_the_csv_module_writes_is_read_back_at_any_block_size(tmp_path, monkeypatch, rows, delimiter, size):
+def test_what_the_csv_module_writes_is_read_back_at_any_block_size(
+    tmp_path, monkeypatch, rows, delimiter, size
+):
     monkeypatch.setattr(stream, "BLOCK_BYTES", size)
     with open(tmp_path / "a.csv", "w", newline="") as out:
         csv.writer(out, delimiter=delimiter).writerows([("text", "note"), *rows])
@@ -137,7 +148,9 @@ def test_csv_spectrum():
             expected = [{k: v.replace("\r\n", "\n") for k, v in row.items()} for row in expected]
         first, *others = expected[0]
         kept, _ = read(path, text_column=first, keep_columns=others)
-        assert [{first: row["text"]} | {name: row[name] for name in others} for row in kept] == expected
+        assert [
+            {first: row["text"]} | {name: row[name] for name in others} for row in kept
+        ] == expected
 
 
 HEALTH = {"columns": "id,date,text"}
@@ -146,7 +159,12 @@ HEALTH = {"columns": "id,date,text"}
 @pytest.mark.parametrize(
     ("name", "options", "rows", "start"),
     [
-        ("exports/germeval2018.training.txt", {"columns": "text,a,b"}, 5009, "@corinnamilborn Liebe"),
+        (
+            "exports/germeval2018.training.txt",
+            {"columns": "text,a,b"},
+            5009,
+            "@corinnamilborn Liebe",
+        ),
         ("exports/bbchealth.txt", HEALTH, 3929, "Breast cancer risk"),
         ("exports/wsjhealth.txt", HEALTH | {"encoding": "cp1252"}, 3200, "Parents Start"),
         ("exports/goodhealth.txt", HEALTH, 7864, "It’s not hard"),

@@ -17,7 +17,18 @@ from corpusmill.transforms.tokenize.encoder import encode, encoder_for
 from corpusmill.transforms.tokenize.frame import Frame
 from corpusmill.transforms.tokenize.loading import stage, stage_tokenizer
 from corpusmill.transforms.tokenize.options import TokenizeOptions
-from tests.support import GERMAN_BERT, GPT2, ROBERTA, T5, TOKENIZERS, XLMR, mill, odd_texts, shared, tokenizer
+from tests.support import (
+    GERMAN_BERT,
+    GPT2,
+    ROBERTA,
+    T5,
+    TOKENIZERS,
+    XLMR,
+    mill,
+    odd_texts,
+    shared,
+    tokenizer,
+)
 
 
 def ids_of(texts, staged):
@@ -60,7 +71,9 @@ def assert_new_ids_are_reachable(out, base, used):
     """A BPE entry can be just a step to a longer one; the model still gives it for its own text."""
     model = out.tokenizer.backend_tokenizer.model
     for entry in json.loads((out.path / "tokenizer/new_tokens.json").read_bytes()):
-        assert entry["id"] in used or [t.id for t in model.tokenize(entry["token"])] == [entry["id"]]
+        assert entry["id"] in used or [t.id for t in model.tokenize(entry["token"])] == [
+            entry["id"]
+        ]
         assert max(entry["pieces"]) < len(base) <= entry["id"]
 
 
@@ -83,8 +96,14 @@ OTHERS = {
     "an added phrase": (False, lambda: variant(GERMAN_BERT, ["Impfung Impfung"])),
     "a prefix space": (True, lambda: variant(GPT2, pre_tokenizer=pre_tokenizers.ByteLevel(True))),
     "Llama 3's pattern": (True, like_llama_3),
-    "no splitting": (False, lambda: variant(T5, pre_tokenizer=pre_tokenizers.Metaspace(split=False))),
-    "only Metaspace": (True, lambda: variant(T5, normalizer=None, pre_tokenizer=pre_tokenizers.Metaspace())),
+    "no splitting": (
+        False,
+        lambda: variant(T5, pre_tokenizer=pre_tokenizers.Metaspace(split=False)),
+    ),
+    "only Metaspace": (
+        True,
+        lambda: variant(T5, normalizer=None, pre_tokenizer=pre_tokenizers.Metaspace()),
+    ),
     "written in Python": (False, ByT5Tokenizer),
 }
 
@@ -103,7 +122,9 @@ def test_a_literal_special_token_is_ordinary_text(tmp_path, name):
     reference = tokenizer(name)
     staged = stage(reference, str(tmp_path / "staged"), name)
     special = set(reference.all_special_ids) - {reference.unk_token_id}
-    texts = [f"a {token} b{token}" for token in reference.all_special_tokens] + ["x" * 70 + reference.pad_token]
+    texts = [f"a {token} b{token}" for token in reference.all_special_tokens] + [
+        "x" * 70 + reference.pad_token
+    ]
     assert all(special.isdisjoint(ids) for ids in ids_of(texts, staged))
 
 
@@ -116,7 +137,9 @@ def test_truncation_and_padding(tmp_path, side, padding, special):
     staged = stage(reference, str(tmp_path / "staged"), GERMAN_BERT)
     frame = Frame.of(staged, TokenizeOptions(max_length=6, padding=padding, special_tokens=special))
     texts = [" ".join("abcdefghi"[:n]) for n in range(9)]
-    expected = reference(texts, max_length=6, truncation=True, padding=padding, add_special_tokens=special)
+    expected = reference(
+        texts, max_length=6, truncation=True, padding=padding, add_special_tokens=special
+    )
     ids = id_lists(ids_of(texts, staged))
     assert frame(ids).to_pylist() == expected["input_ids"]
     assert frame.mask(ids).to_pylist() == expected["attention_mask"]

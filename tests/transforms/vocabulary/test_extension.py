@@ -33,25 +33,44 @@ def new_tokens(out):
 
 @pytest.mark.parametrize("name", [GERMAN_BERT, GPT2, T5])
 def test_frequency_takes_the_top_words_and_breaks_ties_by_spelling(tmp_path, name):
-    vocabulary = {"add": 3, "method": "frequency", "exclude": "Lockdown", "include": "Maskenpflicht"}
+    vocabulary = {
+        "add": 3,
+        "method": "frequency",
+        "exclude": "Lockdown",
+        "include": "Maskenpflicht",
+    }
     out = mill(tmp_path, POSTS, name, vocabulary=vocabulary, clean__links="keep")
-    words = ["Maskenpflicht", "Boosterimpfung", "Aprikosenkern", "Zwetschge", "Lockdown", "quatschhandle"]
+    words = [
+        "Maskenpflicht",
+        "Boosterimpfung",
+        "Aprikosenkern",
+        "Zwetschge",
+        "Lockdown",
+        "quatschhandle",
+    ]
     assert [is_one_token(out, word) for word in words] == [True] * 3 + [False] * 3
     table = out.table("vocabulary.parquet").to_pylist()
-    assert [(row["word"], row["count"]) for row in table if row["added"]] == [("Boosterimpfung", 7), ("Aprikosenkern", 6)]
+    assert [(row["word"], row["count"]) for row in table if row["added"]] == [
+        ("Boosterimpfung", 7),
+        ("Aprikosenkern", 6),
+    ]
 
 
 @pytest.mark.parametrize("method", ["savings", "frequency"])
 @pytest.mark.parametrize("name", [GERMAN_BERT, GPT2])
 def test_handles_links_numbers_and_rare_words_are_no_candidates(tmp_path, name, method):
-    out = mill(tmp_path, POSTS, name, vocabulary={"add": 500, "method": method}, clean__links="keep")
+    out = mill(
+        tmp_path, POSTS, name, vocabulary={"add": 500, "method": method}, clean__links="keep"
+    )
     assert is_one_token(out, "Zwetschge")
     for text in (f"a {NOISE}", "a Schnelltestung"):
         assert out.tokenizer.tokenize(text) == tokenizer(name).tokenize(text)
 
 
 def test_characters_that_become_unk_come_first(tmp_path):
-    out = mill(tmp_path, [f"„Boosterimpfung“ Boosterimpfung {n} €ő" for n in range(5)], vocabulary__add=3)
+    out = mill(
+        tmp_path, [f"„Boosterimpfung“ Boosterimpfung {n} €ő" for n in range(5)], vocabulary__add=3
+    )
     assert sorted(entry["token"] for entry in new_tokens(out)) == ["##ő", "“", "„"]
 
 
@@ -79,9 +98,15 @@ def test_counts_are_exact_and_of_the_training_split(tmp_path, name):
     backend = base.backend_tokenizer
     for text in out.column("text", "train"):
         text = (backend.normalizer or tokenizers.normalizers.NFC()).normalize_str(text)
-        expected.update(unit.lstrip("Ġ") for unit, _ in backend.pre_tokenizer.pre_tokenize_str(text))
+        expected.update(
+            unit.lstrip("Ġ") for unit, _ in backend.pre_tokenizer.pre_tokenize_str(text)
+        )
     table = {row["word"]: row for row in out.table("vocabulary.parquet").to_pylist()}
-    words = {word: n for word, n in expected.items() if word.isalpha() and word.isascii() and len(word) > 2}
+    words = {
+        word: n
+        for word, n in expected.items()
+        if word.isalpha() and word.isascii() and len(word) > 2
+    }
     assert {word: table[word]["count"] for word in words} == words
     assert all(row["pieces"] == base.tokenize(" " + word) for word, row in table.items())
     unknown = [row["count"] for row in table.values() if len(row["pieces"]) > 1]
@@ -91,11 +116,17 @@ def test_counts_are_exact_and_of_the_training_split(tmp_path, name):
 
 @pytest.mark.parametrize(("name", "saving"), [(GERMAN_BERT, 0.04), (GPT2, 0.20)])
 def test_held_out_german_posts_get_shorter(tmp_path, name, saving):
-    settings = {"split": {"train": 0.8, "test": 0.2}, "clean__mentions": "remove", "vocabulary__add": 900}
+    settings = {
+        "split": {"train": 0.8, "test": 0.2},
+        "clean__mentions": "remove",
+        "vocabulary__add": 900,
+    }
     out = mill(tmp_path, real_posts(german=True), name, **settings)
 
     def tokens(which, split):
-        return sum(map(len, which(out.column("text", split), add_special_tokens=False)["input_ids"]))
+        return sum(
+            map(len, which(out.column("text", split), add_special_tokens=False)["input_ids"])
+        )
 
     found = 1 - tokens(out.tokenizer, "test") / tokens(tokenizer(name), "test")
     print(f"{name}: {found:.2%} fewer tokens")
@@ -118,7 +149,10 @@ def test_the_merger_agrees_with_plain_byte_pair_encoding(words):
 
     for id, pair in enumerate(merger.best_pairs(), start=3):
         pairs = {p for word in words for p in pairwise(word)}
-        gain = {p: sum(n * merged(w, p, id).count(id) for w, n in zip(words, counts, strict=True)) for p in pairs}
+        gain = {
+            p: sum(n * merged(w, p, id).count(id) for w, n in zip(words, counts, strict=True))
+            for p in pairs
+        }
         assert pair == min(pairs, key=lambda p: (-gain[p], p))
         merger.merge(*pair, id)
         words = [merged(word, pair, id) for word in words]
@@ -130,7 +164,10 @@ def test_the_merger_agrees_with_plain_byte_pair_encoding(words):
 def test_new_embedding_rows_are_the_mean_of_their_pieces(tmp_path, name, tied):
     out = mill(tmp_path, SAMPLE, name, vocabulary__add=20)
     kind, small = {
-        GERMAN_BERT: ("MaskedLM", {"hidden_size": 12, "num_hidden_layers": 1, "intermediate_size": 8}),
+        GERMAN_BERT: (
+            "MaskedLM",
+            {"hidden_size": 12, "num_hidden_layers": 1, "intermediate_size": 8},
+        ),
         GPT2: ("CausalLM", {"n_embd": 12, "n_layer": 1}),
         T5: ("Seq2SeqLM", {"d_model": 12, "num_layers": 1, "num_decoder_layers": 1, "d_ff": 8}),
     }[name]
@@ -139,7 +176,11 @@ def test_new_embedding_rows_are_the_mean_of_their_pieces(tmp_path, name, tied):
 
     def tables():
         output = model.get_output_embeddings()
-        return [t for t in (model.get_input_embeddings().weight, output.weight, output.bias) if t is not None]
+        return [
+            t
+            for t in (model.get_input_embeddings().weight, output.weight, output.bias)
+            if t is not None
+        ]
 
     with torch.no_grad():
         for table in tables():
@@ -149,6 +190,8 @@ def test_new_embedding_rows_are_the_mean_of_their_pieces(tmp_path, name, tied):
     for before, after in zip(old, tables(), strict=True):
         assert len(after) == max(len(before), len(out.tokenizer))
         assert torch.equal(after[: len(tokenizer(name))], before[: len(tokenizer(name))])
-        assert all(torch.allclose(after[e["id"]], before[e["pieces"]].mean(0)) for e in new_tokens(out))
+        assert all(
+            torch.allclose(after[e["id"]], before[e["pieces"]].mean(0)) for e in new_tokens(out)
+        )
     ids = torch.tensor([max(out.column("input_ids"), key=max)])
     assert model(input_ids=ids, labels=ids).loss.isfinite()

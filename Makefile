@@ -1,0 +1,58 @@
+# Each target sets up what it needs. Only Python 3.11 or later and make must be there.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := -m pip install --quiet --disable-pip-version-check
+CLUSTER_TESTS ?=
+BENCH ?=
+
+.PHONY: demo test test-cluster lint bench docs
+
+demo: .venv/base-installed
+	$(BIN)/corpusmill run configs/demo.yaml --overwrite
+
+test: .venv/dev-installed
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+# Beam's Java servers listen on every interface, so these tests get a network that has only loopback.
+test-cluster: .venv/dev-installed .venv-airflow/installed .cache/seaweedfs/bin/weed .cache/tokenizers
+	PYTHON=$(abspath $(BIN)/python) deploy/flink/cluster.sh install
+	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -m cluster $(CLUSTER_TESTS)'
+
+# mypy cannot follow setup.py's package_dir, so it gets a folder of links.
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .cache/typing/corpusmill
+	ln -sfn ../../../pipelines ../../../transforms .cache/typing/corpusmill/
+	MYPYPATH=.cache/typing $(BIN)/mypy --package corpusmill
+
+bench: .venv/dev-installed .venv-peers/installed
+	$(BIN)/python -m benchmarks --peers .venv-peers/bin/python $(BENCH)
+
+docs: .venv/base-installed
+	$(BIN)/python docs/write_config_page.py
+
+.venv/base-installed: pyproject.toml setup.py constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable .
+	touch $@
+
+.venv/dev-installed: .venv/base-installed
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+.venv-airflow/installed: deploy/airflow/requirements.txt
+	$(PYTHON) -m venv .venv-airflow
+	.venv-airflow/bin/python $(INSTALL) --requirement $<
+	touch $@
+
+.venv-peers/installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python $(INSTALL) --requirement $<
+	touch $@
+
+.cache/seaweedfs/bin/weed:
+	micromamba create --quiet --yes --prefix $(abspath .cache/seaweedfs) --channel conda-forge seaweedfs=4.18
+
+.cache/tokenizers: | .venv/dev-installed
+	$(BIN)/python -m tests.deploy.fetch_tokenizers $@

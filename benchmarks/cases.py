@@ -1,0 +1,149 @@
+"""What is timed. In a command, {in} is the case's input and {out} a folder of that run's own."""
+
+from typing import NamedTuple
+
+from . import corpora
+
+BERT, GPT2, XLMR = (
+    "google-bert/bert-base-german-cased",
+    "openai-community/gpt2",
+    "FacebookAI/xlm-roberta-base",
+)
+_API = (
+    "{python} -c \"from corpusmill.pipelines import run; run(dict(input=dict(paths='{in}'), "
+    f"output=dict(path='{{out}}'), tokenizer='{BERT}', vocabulary=dict(add=900), "
+    'tokenize=dict(max_length=128), workers=2))"'
+)
+
+
+class Case(NamedTuple):
+    corpus: str
+    rows: int
+    runs: dict[str, str]
+    """Each is compared with the first."""
+
+
+FORMATS = ("csv", "parquet", "arrow", "json", "jsonl.gz", "txt", "xlsx")
+MAKERS: dict[str, corpora.Maker] = {ending: corpora.in_format(ending) for ending in FORMATS} | {
+    name: getattr(corpora, name)
+    for name in (
+        "posts",
+        "one_file",
+        "tiny_files",
+        "mojibake",
+        "no_spaces",
+        "documents",
+        "pairs",
+        "entities",
+        "vectors",
+    )
+}
+
+
+def ours(
+    *settings: str, tokenizer: str = BERT, add: int = 900, workers: int = 2, source: str = "{in}"
+) -> str:
+    sets = " ".join(
+        f"--set {s}" for s in (f"vocabulary.add={add}", "tokenize.max_length=128", *settings)
+    )
+    return f"{{corpusmill}} run --input {source} --output {{out}} --tokenizer {tokenizer} --workers {workers} {sets}"
+
+
+def peer(name: str, options: str = "") -> str:
+    return f"{{peers}} benchmarks/peers/main_job.py {name} {{in}} {{out}} {options}"
+
+
+def other_peer(job: str, source: str = "{in}") -> str:
+    return f"{{peers}} benchmarks/peers/other_jobs.py {job} {source} {{out}}"
+
+
+def _beside_datasets(corpus: str, rows: int) -> Case:
+    return Case(corpus, rows, {"corpusmill": ours(), "datasets": peer("datasets")})
+
+
+def _with_tokenizer(name: str) -> Case:
+    runs = {"corpusmill": ours(tokenizer=name), "not extended": ours(tokenizer=name, add=0)}
+    return Case("posts", 2_000_000, runs | {"datasets": peer("datasets", f"--tokenizer {name}")})
+
+
+def _alignment(*settings: str) -> str:
+    files = "--source {in}/source.vec --target {in}/target.vec --dictionary {in}/train.txt --test {in}/test.txt"
+    return f"{{corpusmill}} align {files} --output {{out}} --workers 2 " + " ".join(
+        f"--set {s}" for s in settings
+    )
+
+
+CASES = {
+    "main": Case(
+        "posts",
+        2_000_000,
+        {
+            "corpusmill": ours("input.keep_columns=id"),
+            **{name: peer(name) for name in ("datasets", "datatrove", "script")},
+            "Python API": _API,
+            "one worker": ours("input.keep_columns=id", workers=1),
+            "not extended": ours(add=0),
+            "TFRecord": ours("input.keep_columns=id", "output.formats=tfrecord"),
+            "packed": ours("tokenize.pack=true"),
+        },
+    ),
+    "20-million": Case("posts", 20_000_000, {"corpusmill": ours("input.keep_columns=id")}),
+    "gpt2": _with_tokenizer(GPT2),
+    "xlm-r": _with_tokenizer(XLMR),
+    "small": Case(
+        "posts",
+        1000,
+        {
+            "corpusmill": ours(),
+            "datasets": peer("datasets"),
+            "Python API": _API,
+            "preview": f"{{corpusmill}} preview --input {{in}} --tokenizer {BERT}",
+            "--help": "{corpusmill} --help",
+        },
+    ),
+    "documents": Case(
+        "documents",
+        30_000,
+        {
+            "corpusmill": ours("clean.keep_line_breaks=true"),
+            "datasets": peer("datasets", "--keep-line-breaks"),
+        },
+    ),
+    "no-spaces": _beside_datasets("no_spaces", 200_000),
+    "mojibake": _beside_datasets("mojibake", 200_000),
+    "tiny-files": _beside_datasets("tiny_files", 100_000),
+    "one-file": Case("one_file", 400_000, {"corpusmill": ours()}),
+    **{ending: Case(ending, 400_000, {"corpusmill": ours()}) for ending in FORMATS},
+    "tfrecord": Case(
+        "posts",
+        400_000,
+        {
+            "corpusmill": ours("output.formats=[parquet,tfrecord]"),
+            "Beam's sink, writing only": other_peer("beam_tfrecord", "{first}"),
+        },
+    ),
+    "translation": Case(
+        "pairs",
+        1_000_000,
+        {
+            "corpusmill": ours("task=translation", tokenizer="google-t5/t5-small", add=0),
+            "datasets": other_peer("translation"),
+            "word dictionaries": ours("task=translation", tokenizer="words", add=0),
+        },
+    ),
+    "ner": Case(
+        "entities",
+        500_000,
+        {
+            "corpusmill": ours("task=ner", add=0, source="{in}/spans"),
+            "datasets": other_peer("ner", "{in}/words"),
+        },
+    ),
+    "near": Case(
+        "posts",
+        1_000_000,
+        {"corpusmill": ours("dedup.near=true", add=0), "datatrove": other_peer("minhash")},
+    ),
+    "align": Case("vectors", 50_000, {"exact": _alignment(), "lsh": _alignment("search=lsh")}),
+    "align-200k": Case("vectors", 200_000, {"exact": _alignment()}),
+}

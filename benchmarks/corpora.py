@@ -1,0 +1,186 @@
+"""Grows small real data sets into benchmark inputs of any size. Each maker fills a folder."""
+
+import gzip
+import json
+import random
+import re
+import string
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, count, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+Maker = Callable[[Path, Path, int], None]
+"""Takes the real data's folder, the folder to fill, and the number of rows."""
+_LINK = re.compile(r"https?://\S+")
+
+
+def _splice(rng: random.Random, first: list[str], second: list[str], share: float) -> list[str]:
+    """One word in fifty gets a random ending, so that the vocabulary grows as real text's does."""
+    words = first[: int(len(first) * share) + 1] + second[int(len(second) * share) :]
+    if rng.random() < len(words) / 50 and words[at := rng.randrange(len(words))].isalpha():
+        words[at] += "".join(rng.choices(string.ascii_lowercase, k=3))
+    return words
+
+
+def _posts(data: Path, seed: int) -> Iterator[str]:
+    """The start of one real post and the end of another. One in ten repeats with another link."""
+    pool, by_source = pl.read_parquet(data / "posts.parquet").rows(), defaultdict(list)
+    for source, text in pool:
+        by_source[source].append(text.split(" "))
+    rng, earlier = random.Random(seed), list[str]()
+    alphabet = string.ascii_letters + string.digits
+    while True:
+        if earlier and rng.random() < 0.1:
+            text = rng.choice(earlier)
+        else:
+            posts = by_source[rng.choice(pool)[0]]
+            text = " ".join(
+                _splice(rng, rng.choice(posts), rng.choice(posts), rng.uniform(0.2, 0.8))
+            )
+            earlier += [text] * ("://" in text and len(earlier) < 500_000)
+        yield _LINK.sub(lambda _: "https://t.co/" + "".join(rng.choices(alphabet, k=10)), text)
+
+
+def _write(folder: Path, records: Iterable[dict[str, Any]], rows: int, files: int = 8) -> None:
+    numbered = ({"id": str(n), **record} for n, record in enumerate(records))
+    for part in range(files):
+        with open(folder / f"part-{part:05}.jsonl", "w", encoding="utf-8") as out:
+            out.writelines(
+                json.dumps(r, ensure_ascii=False) + "\n" for r in islice(numbered, rows // files)
+            )
+
+
+def _from_posts(change: Callable[[str], str], files: int | None = 8) -> Maker:
+    def make(data: Path, folder: Path, rows: int) -> None:
+        records = ({"text": change(post)} for post in _posts(data, seed=rows))
+        _write(folder, records, rows, files or rows // 5)
+
+    return make
+
+
+posts = _from_posts(str)
+one_file = _from_posts(str, files=1)
+tiny_files = _from_posts(str, files=None)
+mojibake = _from_posts(lambda post: post.replace("e", "é").encode().decode("latin-1"))
+no_spaces = _from_posts(
+    lambda post: (
+        "".join(chr(0x4E00 + sum(w.encode()) * n % 3000) for w in post.split() for n in (1, 7))
+        + "。"
+    )
+)
+
+
+def in_format(ending: str) -> Maker:
+    def make(data: Path, folder: Path, rows: int) -> None:
+        table = pl.DataFrame({"text": list(islice(_posts(data, seed=rows), rows))}).with_row_index(
+            "id"
+        )
+        path = folder / f"posts.{ending}"
+        if ending == "xlsx":
+            import openpyxl
+
+            book = openpyxl.Workbook(write_only=True)
+            sheet = book.create_sheet()
+            for row in (
+                table.columns,
+                *table.with_columns(pl.col("text").str.replace_all(r"\p{Cc}|^=", " ")).rows(),
+            ):
+                sheet.append(row)
+            return book.save(path)
+        {
+            "csv": table.write_csv,
+            "parquet": table.write_parquet,
+            "arrow": table.write_ipc,
+            "json": table.write_json,
+            "jsonl.gz": lambda p: p.write_bytes(gzip.compress(table.write_ndjson().encode(), 3)),
+            "txt": lambda p: p.write_text(
+                "\n".join(table["text"].str.replace_all("\n", " ")), "utf-8"
+            ),
+        }[ending](path)
+
+    return make
+
+
+def documents(data: Path, folder: Path, rows: int) -> None:
+    lines = (data / "documents/10kgnad-test.csv").read_text("utf-8").splitlines()
+    sentences, rng = (
+        [s.split() for line in lines for s in line.split(". ") if s.split()],
+        random.Random(rows),
+    )
+
+    def paragraph() -> str:
+        return ". ".join(
+            " ".join(_splice(rng, *rng.choices(sentences, k=2), 0.5)) for _ in range(5)
+        )
+
+    _write(folder, ({"text": "\n\n".join(paragraph() for _ in range(10))} for _ in count()), rows)
+
+
+def pairs(data: Path, folder: Path, rows: int) -> None:
+    sides = (
+        gzip.decompress((data / f"parallel/train.{c}.gz").read_bytes()).decode()
+        for c in ("en", "de")
+    )
+    real = list(
+        zip(*([line.split() or ["."] for line in side.split("\n")] for side in sides), strict=True)
+    )
+    rng = random.Random(rows)
+
+    def pair() -> dict[str, str]:
+        first, second, share = rng.choice(real), rng.choice(real), rng.uniform(0.2, 0.8)
+        return {
+            name: " ".join(_splice(rng, first[n], second[n], share))
+            for n, name in enumerate(("source", "target"))
+        }
+
+    _write(folder, (pair() for _ in count()), rows)
+
+
+def entities(data: Path, folder: Path, rows: int) -> None:
+    """The same sentences twice: as spans in `spans/`, and as words with tags in `words/`."""
+    blocks = re.split(r"\n\s*\n", (data / "ner/wnut17train.conll").read_text("utf-8").strip())
+    real, rng = [block.split("\n") for block in blocks], random.Random(rows)
+    numbers = {
+        tag: n for n, tag in enumerate(sorted({line.split("\t")[1] for s in real for line in s}))
+    }
+    forms: dict[str, list[dict[str, Any]]] = {"spans": [], "words": []}
+    for _ in range(rows):
+        lines = _splice(rng, *rng.choices(real, k=2), rng.uniform(0.2, 0.8))
+        words, tags = map(list, zip(*(line.split("\t") for line in lines), strict=True))
+        words = _splice(rng, words, [], 1)
+        spans: list[dict[str, Any]] = []
+        for start, word, tag in zip(
+            accumulate((len(w) + 1 for w in words), initial=0), words, tags, strict=False
+        ):
+            if tag[0] == "I" and spans and spans[-1]["end"] == start - 1:
+                spans[-1]["end"] = start + len(word)
+            elif tag != "O":
+                spans.append({"start": start, "end": start + len(word), "label": tag[2:]})
+        forms["spans"].append({"text": " ".join(words), "entities": spans})
+        forms["words"].append({"tokens": words, "tags": [numbers[tag] for tag in tags]})
+    for name, records in forms.items():
+        (folder / name).mkdir()
+        _write(folder / name, records, rows)
+
+
+def vectors(_: Path, folder: Path, rows: int) -> None:
+    """Random vectors, and a rotation of them with as much noise as real translations have."""
+    rng = np.random.default_rng(rows)
+    source = rng.standard_normal((rows, 300), np.float32)
+    target = (source + 1.2 * rng.standard_normal(source.shape, np.float32)) @ np.linalg.qr(
+        source[:300]
+    )[0]
+    for name, matrix in {"source": source, "target": target}.items():
+        table = pl.DataFrame(matrix).insert_column(
+            0, pl.Series("word", [f"w{n}" for n in range(rows)])
+        )
+        table.write_csv(
+            folder / f"{name}.vec", separator=" ", include_header=False, float_precision=4
+        )
+    for name, numbers in {"train": range(rows // 5), "test": range(rows - 1000, rows)}.items():
+        (folder / f"{name}.txt").write_text("".join(f"w{n} w{n}\n" for n in numbers))

@@ -1,0 +1,45 @@
+"""Times a command and all the processes that it starts."""
+
+import contextlib
+import resource
+import subprocess
+import tempfile
+import threading
+import time
+from typing import NamedTuple
+
+import psutil
+
+
+class Measurement(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+    """The peak of the resident memory of all processes together."""
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def measure(command: list[str]) -> Measurement:
+    peak, ended = 0, threading.Event()
+
+    def watch() -> None:
+        nonlocal peak
+        while not ended.wait(0.2):
+            with contextlib.suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+
+    with tempfile.TemporaryFile() as log:
+        start, cpu = time.perf_counter(), _children_cpu()
+        process = psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT)
+        threading.Thread(target=watch, daemon=True).start()
+        status = process.wait()
+        ended.set()
+        if status:
+            log.seek(0)
+            raise RuntimeError(f"{command} failed:\n{log.read().decode(errors='replace')[-3000:]}")
+    return Measurement(time.perf_counter() - start, _children_cpu() - cpu, peak / 1e6)

@@ -1,0 +1,18 @@
+"""What the Flex Template's launcher runs. It passes each parameter as --name=value."""
+
+import argparse
+import os
+import sys
+
+from corpusmill.pipelines.cli import main
+from corpusmill.pipelines.runner import is_set
+
+parser = argparse.ArgumentParser(allow_abbrev=False)
+parser.add_argument("--config")
+parser.add_argument("--overwrite")
+parser.add_argument("--sdk_container_image", default=os.environ.get("CORPUSMILL_WORKER_IMAGE"))
+own, others = parser.parse_known_args()
+words = ["run", *([own.config] if own.config else []), *others]
+words += ["--overwrite"] * is_set(own.overwrite)
+words += [f"--sdk_container_image={own.sdk_container_image}"] * bool(own.sdk_container_image)
+sys.exit(main(words))

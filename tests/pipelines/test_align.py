@@ -1,0 +1,119 @@
+import gzip
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from gensim.models import KeyedVectors
+
+from corpusmill.pipelines import InputError, align
+from corpusmill.transforms.align import vectors
+from tests.support import Output, command, shared
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(120, 8)).astype(np.float32)
+ROTATION = np.linalg.qr(RANDOM.normal(size=(8, 8)))[0]
+
+
+def save(path, prefix, matrix, **options):
+    keyed = KeyedVectors(matrix.shape[1])
+    keyed.add_vectors([f"{prefix}ü{n}" for n in range(len(matrix))], matrix)
+    keyed.save_word2vec_format(str(path), **options)
+    return path
+
+
+@pytest.fixture
+def planted(tmp_path, file):
+    return {
+        "source": save(tmp_path / "a.vec", "a", X),
+        "target": save(tmp_path / "b.vec", "b", X @ ROTATION),
+        "dictionary": file(
+            "train.txt", "".join(f"aü{n} bü{n}\n" for n in range(80)) + "fehlt bü1\n"
+        ),
+        "test": file("test.csv", "".join(f"Aü{n};bü{n}\r\n" for n in range(80, 120))),
+        "output.path": tmp_path / "out",
+        "workers": 2,
+    }
+
+
+def test_the_default_on_real_vectors(tmp_path):
+    folder = shared("data/vectors")
+    files = {
+        "source": "en.vec.gz",
+        "target": "fr.vec.gz",
+        "dictionary": "en-fr.train.txt",
+        "test": "en-fr.test.txt",
+    }
+    result = command(
+        "align",
+        *(f"--{key}={folder / name}" for key, name in files.items()),
+        "--output",
+        tmp_path / "out",
+    )
+    assert "precision at 1" in result.stdout, result.stderr
+    out = Output(tmp_path / "out")
+    print("recall", result.stdout)
+    assert out.manifest["test_words"] == 978
+    assert out.manifest["precision_at_5"] > out.manifest["precision_at_1"] >= 0.83
+
+    source, target = (
+        KeyedVectors.load_word2vec_format(out.path / name) for name in ("source.vec", "target.vec")
+    )
+    cosines = source.get_normed_vectors() @ target.get_normed_vectors().T
+    csls = (
+        2 * cosines
+        - np.sort(cosines, 0)[-10:].mean(0)
+        - np.sort(cosines, 1)[:, -10:].mean(1)[:, None]
+    )
+    lexicon = out.table("lexicon.parquet").to_pydict()
+    assert lexicon["word"] == source.index_to_key
+    assert np.allclose(lexicon["scores"], -np.sort(-csls, 1)[:, :5], atol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["procrustes", "least_squares", "gradient_descent"])
+def test_a_planted_rotation_is_recovered(planted, monkeypatch, method):
+    monkeypatch.setattr(vectors, "SHARE_BYTES", 3000)
+    manifest = align(planted | {"method": method, "measure": "cosine"})
+    out = planted["output.path"]
+    assert np.allclose(np.load(out / "mapping.npz")["source"], ROTATION, atol=1e-3)
+    assert manifest["precision_at_1"] == 1 and manifest["coverage"]["dictionary"] == {
+        "pairs": 81,
+        "covered": 80,
+    }
+    assert (out / "loss.csv").exists() == (method == "gradient_descent")
+
+
+def test_binary_and_glove_files_other_dimensions_a_word_list_and_hashing(planted, tmp_path):
+    wide = save(tmp_path / "b.txt", "b", np.hstack([X, X @ ROTATION]), write_header=False)
+    wide.write_bytes(wide.read_bytes() + b". . ." + b" 1" * 16 + "\nbü0".encode() + b" 1" * 16)
+    pq.write_table(
+        pa.table({"word": ["aü99", "fehlt"], "count": [2, 1]}), tmp_path / "vocabulary.parquet"
+    )
+    files = {
+        "source": save(tmp_path / "a.bin.gz", "a", X, binary=True),
+        "target": wide,
+        "words": tmp_path / "vocabulary.parquet",
+    }
+    manifest = align(planted | files | {"search": "lsh", "lsh.bits": 2, "top_k": 1})
+    assert manifest["precision_at_1"] > 0.9 and manifest["recall_at_1"] > 0.9
+    assert manifest["rows"]["dropped"] == {"duplicate": 1, "no_vector": 2, "not_one_word": 1}
+    [row] = Output(planted["output.path"]).table("lexicon.parquet").to_pylist()
+    assert (row["word"], row["translations"]) == ("aü99", ["bü99"])
+
+
+@pytest.mark.parametrize(
+    ("key", "name", "content", "message"),
+    [
+        ("source", "x.vec", b"a 1 2\nb 1\n", '1 numbers for "b"'),
+        ("source", "x.vec", b"a 1 2\nb 1 2 3\n", '3 numbers for "b"'),
+        ("source", "x.vec", b"a 1 2\nb 1 nan\n", 'NaN or infinity in the vector of "b"'),
+        ("source", "x.vec", b"3 2\na 1 2\n", "promises 3"),
+        ("source", "x.vec.gz", gzip.compress(b"a 1 2\n" * 99)[:-12], "cannot be read"),
+        ("source", "x.kv", pickle.dumps({"a": [1.0]}), "never loaded"),
+        ("dictionary", "x.txt", "bü1 aü1\n".encode(), "None of the 1 pairs"),
+    ],
+)
+def test_bad_input_gets_a_message(planted, file, key, name, content, message):
+    with pytest.raises(InputError, match=message):
+        align(planted | {key: file(name, content)})

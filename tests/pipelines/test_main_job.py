@@ -1,0 +1,159 @@
+import html
+import random
+
+import datasets
+import pytest
+
+from corpusmill.pipelines import run
+from corpusmill.transforms.read import sources
+from corpusmill.transforms.write import shards
+from tests.support import (
+    GERMAN_BERT,
+    GPT2,
+    SAMPLE,
+    Output,
+    command,
+    mill,
+    shared,
+    tfrecord_rows,
+    write_jsonl,
+)
+
+
+def test_real_posts_from_the_command_line_into_datasets_and_tensorflow(tmp_path):
+    settings = ["--set", "vocabulary.add=900", "--set", "output.formats=[parquet,tfrecord]"]
+    source = shared("data/posts.parquet")
+    result = command(
+        "run",
+        "--input",
+        source,
+        "--output",
+        "out",
+        "--tokenizer",
+        GERMAN_BERT,
+        *settings,
+        cwd=tmp_path,
+    )
+    assert result.returncode == 0, result.stderr
+    assert all(line[0].isdigit() for line in result.stderr.splitlines()), "only progress, no log"
+    for label in (
+        "rows read",
+        "duplicate",
+        "unknown words",
+        "tokens saved",
+        "with UNK",
+        "truncated",
+    ):
+        assert label in result.stdout
+    out = Output(tmp_path / "out")
+    data = datasets.load_dataset(str(out.path))
+    assert list(data) == ["train"]
+    assert data["train"].column_names == ["text", "input_ids", "source_file", "source_row"]
+    records = tfrecord_rows(out.path.glob("tfrecord/*"))
+    assert [record["input_ids"] for record in records] == list(data["train"]["input_ids"])
+    kept = list(data["train"]["source_row"])
+    assert kept == sorted(kept) and len(kept) == out.manifest["rows"]["kept"]
+    assert sorted(kept + [row["source_row"] for row in out.dropped]) == list(range(113_031))
+    assert {*out.files()} == {*out.manifest["files"]}
+
+
+def test_the_same_bytes_for_any_number_of_workers_and_with_replays(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "MIN_PART_BYTES", 1500)
+    monkeypatch.setattr(shards, "MIN_SHARD_BYTES", 4000)
+    settings = {"vocabulary__add": 40, "dedup__near": True, "split": {"train": 0.8, "dropped": 0.2}}
+    one = mill(tmp_path, SAMPLE, workers=1, **settings)
+    three = mill(
+        tmp_path,
+        SAMPLE,
+        workers=3,
+        beam={"runner": "DirectRunner", "direct_runner_bundle_repeat": 1},
+        **settings,
+    )
+    assert len(list(one.path.glob("data/train-*"))) > 1
+    assert one.files() == three.files()
+    assert one.manifest["rows"] == three.manifest["rows"]
+
+
+def test_padding_truncation_and_their_account(tmp_path):
+    posts = ["kurz", "sehr " * 30, "ein <|endoftext|> mitten"]
+    out = mill(tmp_path, posts, GPT2, tokenize={"max_length": 12, "padding": "max_length"})
+    reference = out.tokenizer
+    reference.pad_token = reference.eos_token
+    expected = reference(
+        out.column("text"),
+        max_length=12,
+        truncation=True,
+        padding="max_length",
+        split_special_tokens=True,
+    )
+    assert (out.column("input_ids"), out.column("attention_mask")) == (
+        expected["input_ids"],
+        expected["attention_mask"],
+    )
+    figures = out.manifest["tokens"]["text"]
+    assert (figures["rows_truncated"], figures["rows_with_literal_special_tokens"]) == (1, 1)
+
+
+@pytest.mark.parametrize("posts", [["😀", ""], []])
+def test_a_run_that_keeps_no_row_says_so_and_loads_as_nothing(tmp_path, posts):
+    source = write_jsonl(tmp_path / "in.jsonl", posts)
+    result = command(
+        "run",
+        "--input",
+        source,
+        "--output",
+        tmp_path / "out",
+        "--tokenizer",
+        GERMAN_BERT,
+        "--set",
+        "vocabulary.add=5",
+    )
+    assert (result.returncode, "No row was kept" in result.stdout) == (0, True), result.stderr
+    with pytest.raises(FileNotFoundError):
+        datasets.load_dataset(str(tmp_path / "out"))
+
+
+def test_a_split_with_no_rows_is_left_out_and_a_missing_shard_fails_to_load(tmp_path):
+    out = mill(tmp_path, SAMPLE, split={"train": 0.8, "validation": 0.2, "test": 0})
+    assert list(datasets.load_dataset(str(out.path))) == ["train", "validation"]
+    next(out.path.glob("data/validation-*")).unlink()
+    with pytest.raises(FileNotFoundError):
+        datasets.load_dataset(str(out.path))
+    assert run(out.manifest["config"])["files"] == out.manifest["files"]
+    assert out.rows("validation")
+
+
+def test_many_tiny_files_give_one_shard(tmp_path):
+    for n in random.Random(0).sample(range(3000), 3000):
+        write_jsonl(tmp_path / "in" / f"{n:04}.jsonl", [f"Post {n}"])
+    out = mill(tmp_path, tmp_path / "in")
+    assert out.column("source_file") == [f"{n:04}.jsonl" for n in range(3000)]
+    assert len(list(out.path.glob("data/*"))) == 1
+
+
+def test_the_report_agrees_with_the_manifest_and_escapes_text(tmp_path):
+    attack = "<script>alert(1)</script> &amp; <img src=x onerror=a> {{7*7}} \u202e!!"
+    out = mill(tmp_path, [attack, attack, attack, "Grüße =SUMME €ő", "😀"], clean__invisible=False)
+    page = (out.path / "report.html").read_text()
+    assert (
+        "<script" not in page
+        and "<img" not in page
+        and "\u202e" not in page
+        and "http" not in page.replace("http-equiv", "")
+    )
+    assert html.escape("<script>alert(1)") in page
+    for name, count in [*out.manifest["rows"]["dropped"].items(), *out.manifest["rules"].items()]:
+        assert f'>{name.replace("_", " ")}</td><td class="n">{count}<' in page
+    assert out.manifest["rules"] == {"emoji": 1, "entities": 3, "repeated_marks": 3}
+    assert "Latin small letter o with double acute" in page
+
+
+def test_the_word_list_is_safe_in_a_spreadsheet(tmp_path):
+    import polars as pl
+
+    from corpusmill.transforms.vocabulary.extending import _for_a_spreadsheet
+
+    assert "Grüße" in (mill(tmp_path, ["Grüße"]).path / "vocabulary.csv").read_text("utf-8-sig")
+    words = pl.DataFrame({"word": ["=1+1", "@a", "-b", "+c"], "unknown": True, "word_count": 1})
+    lines = _for_a_spreadsheet(words).decode().splitlines()
+    assert lines[0][0] == "\ufeff" and [line[0] for line in lines[1:]] == ["'"] * 4
