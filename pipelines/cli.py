@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from ..transforms.core.errors import CorpusmillError, InputError
+from .local.imports import refuse_imports
 from .terminal import printable
 
 INTERRUPTED = 130
@@ -116,13 +117,6 @@ def _dispatch(words: list[str]) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    from .local.imports import refuse_imports
-
-    if argv is None:
-        refuse_imports("pandas")
-        gc.set_threshold(100_000)  # Importing Beam makes a great many objects that all stay.
-        logging.getLogger("apache_beam").setLevel(logging.CRITICAL)  # It also logs at exit.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:
@@ -135,3 +129,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         return error.exit_status
     return 0
+
+
+def program() -> NoReturn:
+    """`main` in a process of our own, which may skip what only takes time."""
+    refuse_imports("pandas")
+    gc.set_threshold(100_000)  # Importing Beam makes a great many objects that all stay.
+    logging.getLogger("apache_beam").setLevel(logging.CRITICAL)  # It also logs at exit.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = main()
+    gc.freeze()
+    sys.exit(status)

@@ -15,6 +15,7 @@ from .cluster.checks import check_cluster
 from .config import AlignConfig, Config
 from .config_file import load_config
 from .folder import OutputFolder
+from .local.imports import import_transformers
 from .local.pool import LocalPool
 from .runner import beam_flags, is_set, run_graph, runner_kind
 
@@ -59,6 +60,8 @@ def execute(
     size = config.local_workers if runner_kind(config.beam) == "local" else 1
     try:
         with LocalPool(size, flags, on_call) as pool:
+            if isinstance(config, Config):
+                pool.submit(import_transformers)
             from .tasks import job_for
 
             job = job_for(config, folder.path)

@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+from ...transforms.core.offload import uses_transformers
+
 
 class _Refusal:
     def __init__(self, names: tuple[str, ...]) -> None:
@@ -26,3 +28,10 @@ def hide(*names: str) -> None:
 def import_stages() -> None:
     from ...transforms.read import sources  # noqa: F401
     from ...transforms.write import shards  # noqa: F401
+
+
+@uses_transformers
+def import_transformers() -> None:
+    from transformers import AutoTokenizer  # noqa: F401
+
+    from ...transforms.tokenize import preparing  # noqa: F401

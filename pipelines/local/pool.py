@@ -97,8 +97,10 @@ class LocalPool:
             while not self.failure:
                 free = [w for w in self._idle if w is self._workers[0] or not needs_first]
                 if free:
-                    self._idle.remove(free[0])
-                    return free[0]
+                    # The first is taken last, since only it can serve some calls.
+                    chosen = max(free, key=self._workers.index)
+                    self._idle.remove(chosen)
+                    return chosen
                 # Started on demand, so that a small input does not wait for 32 processes.
                 if not needs_first and len(self._workers) < self.size:
                     self._workers.append(_Worker(self._beam_flags))

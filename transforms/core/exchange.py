@@ -44,13 +44,11 @@ def scatter(table: pa.Table, buckets: np.ndarray, workspace: Workspace, name: st
     return spilled
 
 
-def pack(table: pa.Table, workspace: Workspace, name: str) -> Block:
-    """A table as one block."""
+def spill(table: pa.Table, path: str) -> Block:
+    """A table as one block, in a file on any storage."""
     content = tables.to_bytes(table)
-    if storage.is_remote(workspace.root):
-        return content
-    storage.write(workspace.path(f"blocks/{name}"), content)
-    return Spilled(workspace.path(f"blocks/{name}"), 0, len(content))
+    storage.write(path, content)
+    return Spilled(path, 0, len(content))
 
 
 def gather(blocks: Iterable[Block]) -> pa.Table:

@@ -152,7 +152,7 @@ def tally_units(
         share = int(wanted * 1.2) // workspace.layout.buckets + 200
         if len(rows) > share:
             rows = rows.top_k(share, by=[by, "text"], reverse=[False, True])
-        return exchange.pack(rows.to_arrow(), workspace, f"{kind}-{name}-{number}")
+        return exchange.spill(rows.to_arrow(), workspace.path(f"tallies/{kind}-{name}-{number}"))
 
     weight = pl.max_horizontal(pl.col("count") * pl.col("has_unk"), "candidate", "word_candidate")
     if staged.is_dictionary:

@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
-import pyarrow.parquet as pq
 
 from ..core import storage
-from ..core.arrays import whole
 from ..core.errors import InputError
 from ..core.findings import Findings
 from ..core.offload import uses_transformers
@@ -19,13 +17,10 @@ from ..tokenize.encoder import encoder_for
 from ..tokenize.loading import describe, load_tokenizer, stage
 from ..tokenize.staged import NEW_TOKENS, Staged
 from .choosing import check_included, choose_entries, unknown_characters
-from .counting import TOP_WORDS, Tally, candidates_wanted, gather_units
+from .counting import Tally, candidates_wanted, gather_units
 from .dictionary import dictionary_of
 from .draft import Draft
 from .options import VocabularyOptions
-
-TOP_SHOWN = 20
-_SPREADSHEET_ROWS = 10_000
 
 
 class Extended(NamedTuple):
@@ -122,31 +117,3 @@ def _save(draft: Draft, base: Staged, target: str) -> Staged:
         storage.copy_folder(folder, target)
         storage.copy_folder(folder, f"{base.folder}-extended")
         return replace(describe(tokenizer, f"{base.folder}-extended"), first_new_id=draft.old_size)
-
-
-def write_vocabulary(
-    tallies: list[Tally], base: Staged, extended: Extended, name: str, path: str
-) -> Findings:
-    """`pieces` are those of the tokenizer as it was, for the word after a space."""
-    words = gather_units(tally.words for tally in tallies)
-    if base.is_dictionary:
-        words = words.with_columns(unknown=~pl.col("text").is_in(extended.added_units))
-    words = words.sort("word_count", "word", descending=[True, False]).head(TOP_WORDS)
-    table = words.select(
-        "word", count="word_count", added=pl.col("text").is_in(extended.added_units)
-    ).to_arrow()
-    pieces = encoder_for(base).pieces(whole(words["ids"].to_arrow()))
-    with storage.create(path) as file:
-        pq.write_table(table.add_column(2, "pieces", pieces), file, use_dictionary=False)
-    storage.write(path.removesuffix("parquet") + "csv", _for_a_spreadsheet(words))
-    findings = Findings()
-    for topic, rows in {"top words": words, "top unknown": words.filter("unknown")}.items():
-        findings.count(f"{topic} {name}", dict(rows.head(TOP_SHOWN)["word", "word_count"].rows()))
-    return Findings.merge([findings, extended.findings])
-
-
-def _for_a_spreadsheet(words: pl.DataFrame) -> bytes:
-    """Excel needs the byte order mark to see UTF-8, and an apostrophe to see no formula."""
-    harmless = pl.col("word").str.replace(r"^[=+\-@\s]", "'${0}")
-    top = words.head(_SPREADSHEET_ROWS).select(harmless, "unknown", count="word_count")
-    return top.write_csv(include_bom=True, line_terminator="\r\n").encode()

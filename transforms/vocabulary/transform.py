@@ -9,8 +9,9 @@ from ..core.part import Part
 from ..core.workspace import Workspace
 from ..tokenize.staged import Staged
 from .counting import count_chunks, count_units, tally_units
-from .extending import extend_tokenizer, write_vocabulary
+from .extending import extend_tokenizer
 from .options import VocabularyOptions
+from .table import rank_words, write_vocabulary
 
 
 class CountWords(beam.PTransform):
@@ -64,13 +65,14 @@ class ExtendTokenizer(beam.PTransform):
     ) -> None:
         super().__init__()
         self._base, self._options, self._column = tokenizer, options or VocabularyOptions(), column
+        self._workspace = workspace
         self._folder, self._table = map(workspace.staged, names)
 
     def expand(self, counts: beam.PCollection) -> dict[str, Any]:
         base, column = self._base, self._column
         extended = counts | Work(extend_tokenizer, base, self._options, column, self._folder)
-        result = beam.pvalue.AsSingleton(extended)
+        ranked = beam.pvalue.AsSingleton(counts | Work(rank_words, base, self._workspace, column))
         return {
             "tokenizer": extended | Pick("tokenizer"),
-            "findings": counts | Work(write_vocabulary, base, result, column, self._table),
+            "findings": extended | Work(write_vocabulary, ranked, column, self._table),
         }

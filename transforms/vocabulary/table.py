@@ -1,0 +1,50 @@
+"""The output's table of words. It is ranked while another worker extends the tokenizer."""
+
+import polars as pl
+import pyarrow.parquet as pq
+
+from ..core import exchange, storage
+from ..core.arrays import whole
+from ..core.exchange import Block
+from ..core.findings import Findings
+from ..core.workspace import Workspace
+from ..tokenize.encoder import encoder_for
+from ..tokenize.staged import Staged
+from .counting import TOP_WORDS, Tally, gather_units
+from .extending import Extended
+
+TOP_SHOWN = 20
+_SPREADSHEET_ROWS = 10_000
+
+
+def rank_words(tallies: list[Tally], base: Staged, workspace: Workspace, name: str) -> Block:
+    """`pieces` are those of the tokenizer as it was, for the word after a space."""
+    words = gather_units(tally.words for tally in tallies)
+    words = words.sort("word_count", "word", descending=[True, False]).head(TOP_WORDS)
+    pieces = encoder_for(base).pieces(whole(words["ids"].to_arrow()))
+    table = words.select("text", "word", "unknown", count="word_count").to_arrow()
+    path = workspace.path(f"ranked-{name}")
+    return exchange.spill(table.append_column("pieces", pieces), path)
+
+
+def write_vocabulary(extended: Extended, ranked: Block, name: str, path: str) -> Findings:
+    table = exchange.gather([ranked])
+    words = pl.DataFrame(table.drop_columns("pieces"))
+    added = words["text"].is_in(extended.added_units)
+    if extended.tokenizer.is_dictionary:
+        words = words.with_columns(unknown=~added)
+    table = table.select(["word", "count", "pieces"]).append_column("added", added.to_arrow())
+    with storage.create(path) as file:
+        pq.write_table(table, file, use_dictionary=False, write_statistics=False)
+    storage.write(path.removesuffix("parquet") + "csv", for_a_spreadsheet(words))
+    findings = Findings.merge([extended.findings])
+    for topic, rows in {"top words": words, "top unknown": words.filter("unknown")}.items():
+        findings.count(f"{topic} {name}", dict(rows.head(TOP_SHOWN)["word", "count"].rows()))
+    return findings
+
+
+def for_a_spreadsheet(words: pl.DataFrame) -> bytes:
+    """Excel needs the byte order mark to see UTF-8, and an apostrophe to see no formula."""
+    harmless = pl.col("word").str.replace(r"^[=+\-@\s]", "'${0}")
+    top = words.head(_SPREADSHEET_ROWS).select(harmless, "count", "unknown")
+    return top.write_csv(include_bom=True, line_terminator="\r\n").encode()
