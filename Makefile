@@ -2,10 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
-CLUSTER_TESTS ?=
+# Beam's Java servers listen on every interface, so their tests get a network with only loopback.
+ISOLATED := unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"' -
+unexport PYTHONDONTWRITEBYTECODE
 BENCH ?=
 
-.PHONY: demo test test-cluster lint bench docs
+.PHONY: demo test test-flink test-cluster flink lint bench docs
 
 demo: .venv/base-installed
 	$(BIN)/corpusmill run configs/demo.yaml --overwrite
@@ -13,10 +15,14 @@ demo: .venv/base-installed
 test: .venv/dev-installed
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-# Beam's Java servers listen on every interface, so these tests get a network that has only loopback.
-test-cluster: .venv/dev-installed .venv-airflow/installed .cache/seaweedfs/bin/weed .cache/tokenizers
+test-flink: flink .cache/tokenizers
+	$(ISOLATED) $(BIN)/pytest -m cluster -k test_flink_gives_the_local_result
+
+test-cluster: flink .cache/tokenizers .venv-airflow/installed .cache/seaweedfs/bin/weed
+	$(ISOLATED) $(BIN)/pytest -m cluster
+
+flink: .venv/dev-installed
 	PYTHON=$(abspath $(BIN)/python) deploy/flink/cluster.sh install
-	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -m cluster $(CLUSTER_TESTS)'
 
 # mypy cannot follow setup.py's package_dir, so it gets a folder of links.
 lint: .venv/dev-installed

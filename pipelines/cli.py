@@ -70,7 +70,7 @@ def _take_beam_options(words: list[str], parser: _Parser) -> tuple[list[str], di
             own.append(word)
             continue
         takes_next = words and not words[0].startswith("--")
-        if not equals and takes_next and not words[0].endswith(_CONFIG_ENDINGS):
+        if not equals and takes_next and not words[0].lower().endswith(_CONFIG_ENDINGS):
             value, *words = words
         beam.setdefault(flag[2:], []).append(value if equals or value else "true")
     return own, {f"beam.{k}": values if values[1:] else values[0] for k, values in beam.items()}
@@ -88,6 +88,10 @@ def _dispatch(words: list[str]) -> None:
         return print("corpusmill", version("corpusmill"))
     if args.command is None:
         return main.print_help()
+
+    inputs = getattr(args, "input", None) or []
+    if not args.config and inputs[1:] and inputs[-1].lower().endswith((".yaml", ".yml")):
+        args.config = inputs.pop()  # --input takes all the names that a shell makes of a glob.
 
     from .config import AlignConfig, Config
     from .config_file import load_config, parse_setting
@@ -137,6 +141,7 @@ def program() -> NoReturn:
     gc.set_threshold(100_000)  # Importing Beam makes a great many objects that all stay.
     logging.getLogger("apache_beam").setLevel(logging.CRITICAL)  # It also logs at exit.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main()
     gc.freeze()
     sys.exit(status)

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from ..transforms.align.options import AlignOptions
 from ..transforms.clean.options import CleanOptions
-from ..transforms.core.options import Options
+from ..transforms.core.options import Location, Options
 from ..transforms.dedup.options import DedupOptions
 from ..transforms.filter.options import FilterOptions
 from ..transforms.read.options import InputOptions
@@ -15,7 +15,7 @@ from ..transforms.spans.options import NerOptions
 from ..transforms.split.options import SplitOptions
 from ..transforms.tokenize.options import WORDS, TokenizeOptions
 from ..transforms.vocabulary.options import VocabularyOptions
-from ..transforms.write.options import Destination, Folder, OutputOptions
+from ..transforms.write.options import Destination, OutputOptions
 
 _CLEAN_SENTENCES = {"links": "keep"} | dict.fromkeys(
     ("emoji", "faces", "plus_and_star_runs", "pipes", "repeated_marks", "surplus_brackets"), False
@@ -54,7 +54,7 @@ class JobOptions(Options):
 class Config(SplitOptions, JobOptions):
     task: Literal["text", "translation", "ner"] = "text"
     """What the rows are: texts, sentence pairs, or texts with entities."""
-    tokenizer: Folder
+    tokenizer: Location
     """A name on the Hugging Face Hub, a folder, or `words` for a dictionary of the corpus."""
     input: InputOptions
     clean: CleanOptions = CleanOptions()

@@ -143,7 +143,7 @@ def _coloured(before: str, after: str, console: Console) -> Text:
         if console.is_terminal and not console.no_color
         else _PLAIN_MARKS
     )
-    pieces = changes(before, after)
+    pieces = changes(before, after, SHOWN_CHARACTERS)
     return Text.assemble(
         *((marks[kind].format(printable(text)), _STYLES[kind]) for kind, text in pieces)
     )

@@ -130,7 +130,7 @@ def mill(folder, source, tokenizer=GERMAN_BERT, output=None, **settings):
             "input.paths": source,
             "output.path": output,
             "tokenizer": tokenizer,
-            "workers": 2,
+            "workers": 1,
             **given,
         }
     )

@@ -31,7 +31,7 @@ launch() {
   for package in lang net io nio util util.concurrent util.concurrent.atomic time; do
     opens+=("--add-opens=java.base/java.$package=ALL-UNNAMED")
   done
-  java -Xmx1g "${opens[@]}" -Dlog4j2.level=INFO -cp "$home/lib/*" \
+  java -Xmx1g "${opens[@]}" -Dlog4j2.level=INFO -cp "$home/lib/*:$home/job-server.jar" \
     "org.apache.flink.runtime.$class" --configDir "$state" "$@" \
     >"$state/$name.log" 2>&1 </dev/null &
   echo $! >"$state/$name.pid"
@@ -62,6 +62,8 @@ taskmanager.memory.jvm-metaspace.size: 256m
 taskmanager.memory.jvm-overhead.min: 192m
 taskmanager.memory.jvm-overhead.max: 192m
 heartbeat.interval: 2s
+# Beam keeps its Python workers between stages only if Flink's own class loader has loaded it.
+classloader.resolve-order: parent-first
 restart-strategy.type: fixed-delay
 restart-strategy.fixed-delay.attempts: 3
 io.tmp.dirs: $state/tmp

@@ -42,8 +42,7 @@ def run_on_cluster(build: Callable[[Any], None], options: JobOptions) -> None:
 def _defaults(options: JobOptions, scratch: str) -> dict[str, Any]:
     kind, given = runner_kind(options.beam), options.beam
     if kind == "dataflow":
-        # Its default of one thread pool per core would hold a batch on each of twelve threads.
-        defaults: dict[str, Any] = {"number_of_worker_harness_threads": 1}
+        defaults: dict[str, Any] = {}
         if options.workers:
             defaults["max_num_workers"] = options.workers
         if "sdk_container_image" not in given:

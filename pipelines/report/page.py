@@ -9,7 +9,7 @@ from typing import Any
 
 import jinja2
 
-from ...transforms.core.findings import Findings
+from ...transforms.core.findings import EXAMPLE_CHARACTERS, Findings
 from ..changes import changes
 from ..config import Config
 from ..summary import figure_lines, share
@@ -28,7 +28,10 @@ def corpus_page(config: Config, figures: dict[str, Any], findings: Findings) -> 
             (
                 rule,
                 rows,
-                [changes(before, after) for _, before, after in examples[f"rule {rule}"][:3]],
+                [
+                    changes(before, after, EXAMPLE_CHARACTERS)
+                    for _, before, after in examples[f"rule {rule}"][:3]
+                ],
             )
             for rule, rows in _ranked(counts["rules"])
         ],

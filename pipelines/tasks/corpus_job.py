@@ -72,8 +72,6 @@ class CorpusJob:
         """Fails here, before any work, on a wrong column, tokenizer or length."""
         config = self.config
         probe(self.files, config.input, self.selection)
-        for files in self._against.test_sets.values():
-            probe(files, config.input, Selection(self.selection.texts, adapt=self.selection.adapt))
         arguments = (config.tokenizer, config.task, config.tokenize, config.vocabulary)
         tokenizers: Tokenizers = call(prepare_tokenizers, workspace, *arguments)
         if "spacy" in config.output.formats:

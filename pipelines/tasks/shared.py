@@ -5,12 +5,9 @@ from typing import Any
 import apache_beam as beam
 
 from ...transforms.core.beam import MergeFindings
-from ...transforms.core.workspace import Workspace
 from ...transforms.dedup.transform import Deduplicate, EarlierKeys
 from ...transforms.filter.transform import FilterRows
 from ...transforms.near.transform import DropNearDuplicates
-from ...transforms.read.columns import Selection
-from ...transforms.read.files import InputFile
 from ...transforms.read.transform import ReadCorpus
 from ...transforms.split.transform import SplitRows
 from ...transforms.tokenize.staged import Staged
@@ -38,13 +35,8 @@ def sift_and_split(
 def _earlier_keys(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection | None:
     if not plan.against.outputs and not plan.against.test_sets:
         return None
-
-    def read_test_set(files: list[InputFile], workspace: Workspace) -> ReadCorpus:
-        texts_only = Selection(plan.selection.texts, adapt=plan.selection.adapt)
-        return ReadCorpus(plan.config.input, workspace, texts_only, files)
-
-    clean = plan.config.clean
-    return pipeline | EarlierKeys(plan.against, plan.workspace, clean, plan.recipe, read_test_set)
+    reading = (plan.config.input, plan.selection)
+    return pipeline | EarlierKeys(plan.against, plan.workspace, plan.config.clean, *reading)
 
 
 def vocabulary(

@@ -94,7 +94,7 @@ def test_flink_gives_the_local_result(tmp_path, flink):
     assert_like_a_local_run(main_job(), tmp_path)
     [only] = ask_flink("jobs")["jobs"]
     vertices = ask_flink(f"jobs/{only['id']}")["vertices"]
-    for step in ("send_keys", "write_shard"):
+    for step in ("CleanText", "write_shard"):
         tasks = [
             t
             for v in vertices

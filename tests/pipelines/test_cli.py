@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -25,7 +26,7 @@ BASE = ["--input", str(SAMPLE), "--tokenizer", GERMAN_BERT]
         (["--set", "input.encoding=rot13"], "no text encoding"),
         (["--set", "input.keep_columns=text"], "a column of the output itself"),
         (["--set", "input.text_column=tweet"], "Its columns are: id, author, text"),
-        (["--set", "input.keep_columns=autor"], 'the column "autor"'),
+        (["--set", "input.keep_columns=autor"], "Did you mean author?"),
         (["--set", "tokenize.prefix=a"], "is for `task: translation`"),
         (["--set", "tokenize.max_length=2"], "only for special tokens"),
         (["--tokeniser", "x"], "Did you mean --tokenizer?"),
@@ -61,6 +62,11 @@ def test_a_mistake_gets_a_short_message_and_leaves_nothing(tmp_path, capsys, wor
     error = capsys.readouterr().err
     assert message in error and len(error.splitlines()) <= 3
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_config_may_follow_the_inputs(file, capsys):
+    assert main(["run", "--input", str(SAMPLE), str(file("a.YAML", "tokeniser: a"))]) == 2
+    assert "tokeniser is not a known key" in capsys.readouterr().err
 
 
 def test_missing_keys_name_their_flags(capsys):
@@ -129,6 +135,11 @@ def test_preview_shows_changes_rules_and_tokens_and_writes_nothing(tmp_path):
     ):
         assert expected in result.stdout
     assert "\x1b" not in result.stdout and list(tmp_path.iterdir()) == [source]
+
+
+def test_a_terminal_that_knows_only_ascii(tmp_path):
+    result = command("preview", *BASE, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (result.returncode, "k\\xfcrzer" in result.stdout) == (0, True), result.stderr
 
 
 def test_a_column_name_cannot_act_on_the_terminal(tmp_path, file, capsys):

@@ -2,6 +2,7 @@ import html
 import random
 
 import datasets
+import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.pipelines import run
@@ -92,6 +93,16 @@ def test_padding_truncation_and_their_account(tmp_path):
     )
     figures = out.manifest["tokens"]["text"]
     assert (figures["rows_truncated"], figures["rows_with_literal_special_tokens"]) == (1, 1)
+
+
+def test_padded_rows_are_made_a_slice_at_a_time(tmp_path, monkeypatch):
+    settings = {"tokenize": {"max_length": 30, "padding": "max_length"}}
+    whole = mill(tmp_path, SAMPLE, **settings)
+    monkeypatch.setattr("corpusmill.transforms.tokenize.transform._PADDED_TOKENS_AT_ONCE", 1000)
+    sliced = mill(tmp_path, SAMPLE, **settings)
+    assert pq.ParquetFile(next(sliced.path.glob("data/*"))).num_row_groups == 3
+    assert (sliced.rows(), sliced.manifest["tokens"]) == (whole.rows(), whole.manifest["tokens"])
+    assert sliced.table("keys/*.parquet") == whole.table("keys/*.parquet")
 
 
 @pytest.mark.parametrize("posts", [["😀", ""], []])

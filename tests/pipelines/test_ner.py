@@ -149,7 +149,7 @@ def test_spacy_finds_nothing_misaligned_and_learns(tmp_path):
         "No entities consisting of or starting/ending with whitespace" in checked
         and "misaligned" not in checked.lower()
     )
-    run_spacy("train", "ner.cfg", *paths, "--training.max_steps=400", "--output=model")
+    run_spacy("train", "ner.cfg", *paths, "--training.max_steps=200", "--output=model")
     score = json.loads((tmp_path / "model/model-last/meta.json").read_text())["performance"][
         "ents_f"
     ]

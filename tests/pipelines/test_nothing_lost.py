@@ -35,9 +35,18 @@ def words(source, out, *more):
     ]
 
 
+def as_in_a_terminal():
+    """A shell starts its background jobs, and so perhaps these tests, with Ctrl-C ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def start_until(path_pattern, source, out):
     process = psutil.Popen(
-        [COMMAND, *words(source, out)], stderr=subprocess.PIPE, text=True, start_new_session=True
+        [COMMAND, *words(source, out)],
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=as_in_a_terminal,
     )
     while not any(out.glob(f".corpusmill-work/*/{path_pattern}")):
         assert process.poll() is None, process.stderr.read()

@@ -4,8 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..core.options import Options
-from ..write.options import Folder
+from ..core.options import Location, Options
 
 
 class DescentOptions(Options):
@@ -25,15 +24,15 @@ class LshOptions(Options):
 
 
 class AlignOptions(Options):
-    source: Folder
+    source: Location
     """The vectors to map: word2vec text or binary, fastText `.vec`, or GloVe."""
-    target: Folder
+    target: Location
     """The other language's vectors."""
-    dictionary: Folder
+    dictionary: Location
     """Word pairs to learn from, one a line."""
-    test: Folder | None = None
+    test: Location | None = None
     """Word pairs on which to measure precision."""
-    words: Folder | None = None
+    words: Location | None = None
     """Translate only these: a word a line, or a run's `vocabulary.parquet`. Unset: all."""
     method: Literal["whitened", "procrustes", "least_squares", "gradient_descent"] = "whitened"
     """How the mapping is learned."""

@@ -1,8 +1,9 @@
 """The base of every stage's options."""
 
+import os
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 
 class Options(BaseModel):
@@ -24,4 +25,10 @@ def _as_sequence(value: Any) -> Any:
 
 
 OneOrMany = BeforeValidator(_as_sequence)
+Location = Annotated[
+    str,
+    BeforeValidator(lambda path: os.fspath(path) if isinstance(path, os.PathLike) else path),
+    Field(min_length=1),
+]
+Locations = Annotated[tuple[Location, ...], OneOrMany]
 Strings = Annotated[tuple[str, ...], OneOrMany]

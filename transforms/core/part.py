@@ -1,6 +1,6 @@
 """The element that moves through a pipeline: a handle to rows parked in the work folder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -29,13 +29,22 @@ class Part:
     dropped: tuple[str, ...] = ()
     """The files that hold the rows dropped so far."""
     findings: Findings = field(default_factory=Findings)
+    rows_at_once: int | None = None
+    """Set where a step makes rows far larger than they were."""
 
     def then(self, step: Callable[..., Batch], *args: Any, **kwargs: Any) -> "Part":
         """Defer `step(batch, *args, **kwargs)`."""
         return replace(self, steps=(*self.steps, partial(_apply, step, args, kwargs)))
 
     def load(self) -> Batch:
-        batch = Batch(tables.load(self.path), self.texts)
+        return self._run_steps(tables.load(self.path))
+
+    def load_in_slices(self) -> Iterator[Batch]:
+        rows, size = tables.load(self.path), self.rows_at_once or self.rows
+        return (self._run_steps(rows.slice(start, size)) for start in range(0, len(rows), size))
+
+    def _run_steps(self, rows: pa.Table) -> Batch:
+        batch = Batch(rows, self.texts)
         for step in self.steps:
             batch = step(batch)
         return batch

@@ -7,8 +7,12 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ..core import storage
+from ..core.errors import InputError
 from ..core.output import WORK_FOLDER
+from ..read.columns import Selection
 from ..read.files import InputFile, list_files
+from ..read.options import InputOptions
+from ..read.sources import probe
 from .stored import INDEX, StoredKeys
 
 
@@ -37,9 +41,20 @@ def resolve(paths: Iterable[str], recipe: dict[str, Any], output: str | None = N
             for folder in folders
             if folder != output
         ]
-        if not folders and not _could_match(path, output):
-            against.test_sets[given] = list_files([given], output).files
+        if folders != [path] and (files := _plain_files(given, folders, output)):
+            against.test_sets[given] = files
     return against
+
+
+def _plain_files(given: str, folders: list[str], output: str | None) -> list[InputFile]:
+    try:
+        files = list_files([given], output).files
+    except InputError:
+        if folders or _could_match(storage.absolute(given), output):
+            return []
+        raise
+    outputs = tuple(f"{folder}/" for folder in folders)
+    return [file for file in files if not file.path.startswith(outputs)]
 
 
 def _output_folders(path: str) -> list[str]:
@@ -53,3 +68,17 @@ def _output_folders(path: str) -> list[str]:
 def _could_match(path: str, output: str | None) -> bool:
     """On the first day, a glob of all days, or the folder that holds them, has nothing in it."""
     return output is not None and (fnmatchcase(output, path) or output.rpartition("/")[0] == path)
+
+
+def how_to_read(
+    files: list[InputFile], options: InputOptions, selection: Selection
+) -> tuple[InputOptions, Selection]:
+    """A test set is read like the input if it has the input's form, and else with the defaults."""
+    texts_only = Selection(selection.texts, adapt=selection.adapt)
+    try:
+        probe(files, options, texts_only)
+    except InputError:
+        options = InputOptions(paths=options.paths)
+        texts_only = Selection(dict.fromkeys(selection.texts))
+        probe(files, options, texts_only)
+    return options, texts_only

@@ -2,8 +2,7 @@
 
 from pydantic import Field
 
-from ..core.options import Options, Strings
-from ..read.options import Paths
+from ..core.options import Locations, Options, Strings
 
 
 class DedupOptions(Options):
@@ -17,7 +16,7 @@ class DedupOptions(Options):
     """Keep near-duplicates that differ in a number or a negation."""
     near_guard_words: Strings = ()
     """More words that count as a negation. German and English ones are built in."""
-    against: Paths = ()
+    against: Locations = ()
     """Earlier output folders and plain test sets. What they hold is dropped as `seen_before`."""
     label_column: str | None = None
     """Copies whose values in this column disagree are counted and shown."""

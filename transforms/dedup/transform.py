@@ -11,11 +11,13 @@ from ..core.beam import Deliver, Group, Pick, Then, Work
 from ..core.exchange import Addressed, Block
 from ..core.part import Part
 from ..core.workspace import Workspace
-from ..read.columns import needed_column
+from ..read.columns import Selection, needed_column
+from ..read.options import InputOptions
+from ..read.transform import ReadCorpus
 from . import stored
-from .against import Against
+from .against import Against, how_to_read
 from .exact import answer_bucket, drop_copies, send_keys
-from .keys import add_keys
+from .keys import add_keys, recipe
 from .options import DedupOptions
 from .stored import StoredKeys
 
@@ -103,22 +105,23 @@ class EarlierKeys(beam.PTransform):
         against: Against,
         workspace: Workspace,
         clean: CleanOptions,
-        recipe: dict[str, Any],
-        read: Any,
+        options: InputOptions,
+        selection: Selection,
     ) -> None:
-        """`read(files, workspace)` gives the transform that reads a test set."""
         super().__init__()
         self._against, self._workspace = against, workspace
-        self._clean, self._recipe, self._read = clean, recipe, read
+        self._clean, self._recipe = clean, recipe(clean, len(selection.texts))
+        self._input = (options, selection)
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         keys = [begin | beam.Create(list(enumerate(self._against.outputs)))]
         for number, (name, files) in enumerate(self._against.test_sets.items(), start=1 << 30):
             workspace = replace(self._workspace, root=self._workspace.path(f"against-{number}"))
             folder = workspace.path("keys")
+            options, selection = how_to_read(files, *self._input)
             keys.append(
                 begin
-                | f"Read {number}" >> self._read(files, workspace)
+                | f"Read {number}" >> ReadCorpus(options, workspace, selection, files)
                 | f"Clean {number}" >> CleanText(self._clean)
                 | f"Key {number}" >> Work(_send_all_keys, self._clean)
                 | f"Blocks {number}" >> beam.FlatMap()

@@ -85,9 +85,13 @@ def resolve_others(selection: Selection, available: Sequence[str], file: str) ->
     for name, wanted in selection.others.items():
         found = find(wanted, available)
         if found is None:
-            raise InputError(_missing(file, wanted, available) + suggestion(wanted, available))
+            raise no_such_column(file, wanted, available)
         resolved[name] = found
     return resolved
+
+
+def no_such_column(file: str, wanted: str, available: Sequence[str]) -> InputError:
+    return InputError(_missing(file, wanted, available) + suggestion(wanted, available))
 
 
 def _missing(file: str, wanted: str, available: Sequence[str]) -> str:

@@ -46,8 +46,9 @@ def read_json_lines(file: TextFile) -> Iterator[pa.Table]:
 
 def _parse(reading: Reading, line: bytes) -> Any:
     try:
-        # Files that were joined with `cat` have a byte order mark in the middle.
-        return json_text.parse(line.decode().removeprefix("\ufeff").rstrip("\r"))
+        # Files that were joined with `cat` have a byte order mark in the middle, and lines
+        # that were cut from an array end in a comma.
+        return json_text.parse(line.decode().removeprefix("\ufeff").rstrip("\r, "))
     except UnicodeDecodeError:
         return reading.undecodable(line)
 

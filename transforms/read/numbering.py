@@ -14,7 +14,7 @@ from ..core.findings import Findings
 from ..core.part import Part
 from ..core.workspace import Workspace
 from . import types
-from .columns import Selection
+from .columns import Selection, no_such_column
 from .options import InputOptions
 from .reading import DETAIL, REASON
 from .sources import Harvest
@@ -42,7 +42,7 @@ def number_parts(
             and name not in selection.types
             and not any(name in harvest.present for harvest in harvests)
         ):
-            raise InputError(f'No record of the input has the column "{wanted}".')
+            raise no_such_column("The input", wanted, list(harvests[0].available))
 
     starts = list(accumulate((piece.rows for piece in pieces), initial=0))
     file_starts = list(accumulate((rows[index] for index in range(len(names))), initial=0))

@@ -1,20 +1,19 @@
 """The `input` section of a config."""
 
 import codecs
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import Field, field_validator
 
-from ..core.options import OneOrMany, Options, Strings
+from ..core.options import Locations, Options, Strings
 
 Format = Literal[
     "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "lines", "documents", "conll"
 ]
-Paths = Annotated[tuple[Annotated[str, BeforeValidator(str), Field(min_length=1)], ...], OneOrMany]
 
 
 class InputOptions(Options):
-    paths: Paths = Field(min_length=1)
+    paths: Locations = Field(min_length=1)
     """Files, folders and globs."""
     text_column: str | None = None
     """In any letter case; a dotted path in nested data. Unset: `text`, or one obvious candidate."""
@@ -24,7 +23,7 @@ class InputOptions(Options):
     """Translation: the column of source sentences. Unset: `source`."""
     target_column: str | None = None
     """Translation: the column of target sentences. Unset: `target`."""
-    target_paths: Paths = ()
+    target_paths: Locations = ()
     """Translation: files whose lines translate the lines of `paths`."""
     format: Format | None = None
     """Unset: from each file's name and first lines."""

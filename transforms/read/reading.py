@@ -42,6 +42,8 @@ class Reading:
     notices: set[str] = field(default_factory=set)
     present: set[str] = field(default_factory=set)
     """The selection's other columns that the file turned out to have."""
+    available: dict[str, None] = field(default_factory=dict)
+    """Some of the paths that JSON records have, for a message."""
 
     def resolve(self, available: Sequence[str], hint: str = "") -> list[str]:
         """For a table: the file's column for each of the selection's names."""

@@ -55,6 +55,8 @@ class Records:
         if reading.selection.adapt is None and any(isinstance(r, dict) for r in records):
             known = [path for path in self.texts if any(self._has(r, path) for r in records)]
             self.texts = reading.resolve_texts([*dict.fromkeys([*paths_in(records), *known])])
+        if reading.selection.others and not reading.available:
+            reading.available.update(dict.fromkeys(paths_in(records)[:100]))
         self.holds_tweets = self.texts in (["text"], ["full_text"], ["data.text"])
 
     def unwrap(self, value: Any) -> list[Any]:

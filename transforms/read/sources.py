@@ -63,6 +63,7 @@ class Harvest:
     """Like the two counters, by file index."""
     notices: set[str] = field(default_factory=set)
     present: set[str] = field(default_factory=set)
+    available: dict[str, None] = field(default_factory=dict)
 
 
 def plan_sources(files: list[InputFile]) -> list[Source]:
@@ -121,7 +122,16 @@ def _tables(
     source: Source, options: InputOptions, selection: Selection, harvest: Harvest
 ) -> Iterator[pa.Table]:
     for index, file, start, end in source.shares:
-        reading = Reading(file, options, selection, start, end, harvest.notices, harvest.present)
+        reading = Reading(
+            file,
+            options,
+            selection,
+            start,
+            end,
+            harvest.notices,
+            harvest.present,
+            harvest.available,
+        )
         for table in filter(len, read_file(reading)):
             harvest.rows[index] += len(table)
             if REASON in table.column_names:

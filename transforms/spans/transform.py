@@ -11,7 +11,7 @@ from ..core.beam import Then, Work
 from ..core.workspace import Workspace
 from ..tokenize.options import TokenizeOptions
 from ..tokenize.staged import Staged
-from ..tokenize.transform import as_argument
+from ..tokenize.transform import as_argument, within_memory
 from .carrying import clean_with_spans
 from .labels import label_names, label_tokens
 from .options import NerOptions
@@ -50,7 +50,7 @@ class LabelTokens(beam.PTransform):
             | beam.Map(_stage, self._workspace)
         )
         arguments = (as_argument(self._tokenizer), beam.pvalue.AsSingleton(names), *self._options)
-        return parts | Then(label_tokens, *arguments)
+        return within_memory(parts, self._options[0]) | Then(label_tokens, *arguments)
 
 
 def _union(sets: Iterable[frozenset[str]]) -> frozenset[str]:

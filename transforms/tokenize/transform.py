@@ -1,19 +1,35 @@
 """The tokenizing stage for Beam."""
 
+from dataclasses import replace
 from typing import Any
 
 import apache_beam as beam
 
 from ..core.beam import Then, Work
+from ..core.part import Part
 from .options import TokenizeOptions
 from .pairs import tokenize_pairs
 from .rows import show_sample, tokenize_rows
 from .staged import Staged
 
+_PADDED_TOKENS_AT_ONCE = 1 << 22
+
 
 def as_argument(tokenizer: Staged | beam.PCollection) -> Any:
     is_computed = isinstance(tokenizer, beam.PCollection)
     return beam.pvalue.AsSingleton(tokenizer) if is_computed else tokenizer
+
+
+def within_memory(parts: beam.PCollection, options: TokenizeOptions) -> beam.PCollection:
+    """Padding can make a part of short rows a hundred times its size."""
+    if options.padding == "none":
+        return parts
+    length = max(options.max_length or 1024, options.max_target_length or 0)
+    return parts | beam.Map(_in_slices, _PADDED_TOKENS_AT_ONCE // length + 1)
+
+
+def _in_slices(part: Part, rows: int) -> Part:
+    return replace(part, rows_at_once=rows)
 
 
 class Tokenize(beam.PTransform):
@@ -26,7 +42,9 @@ class Tokenize(beam.PTransform):
         self._tokenizer, self._options = tokenizer, options or TokenizeOptions()
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | Then(tokenize_rows, as_argument(self._tokenizer), self._options)
+        return within_memory(parts, self._options) | Then(
+            tokenize_rows, as_argument(self._tokenizer), self._options
+        )
 
 
 class TokenizePairs(beam.PTransform):
@@ -40,10 +58,11 @@ class TokenizePairs(beam.PTransform):
         options: TokenizeOptions,
     ) -> None:
         super().__init__()
+        self._options = options
         self._args = (as_argument(source), as_argument(target), base_target, options)
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | Then(tokenize_pairs, *self._args)
+        return within_memory(parts, self._options) | Then(tokenize_pairs, *self._args)
 
 
 class ShowSample(beam.PTransform):

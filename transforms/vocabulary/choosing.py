@@ -149,7 +149,11 @@ def _add_savings(
         token = draft.joined(left, right)
         if token and permits(token):
             merger.merge(left, right, draft.add_merge(left, right, token))
-            if len(draft.entries) - len(settled) == steps:
+            made = range(draft.old_size + len(settled), len(draft.tokens))
+            if len(made) % steps == 0 and (
+                draft.kind == "BPE"
+                or sum(merger.uses(id)[0] >= options.min_count for id in made) > wanted * 1.1
+            ):
                 break
     if draft.kind != "BPE":
         _keep_most_used(draft, settled, wanted, merger, units["text"], options.min_count)

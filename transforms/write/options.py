@@ -2,16 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from ..core.options import OneOrMany, Options
+from ..core.options import Location, OneOrMany, Options
 
 Format = Literal["parquet", "tfrecord", "spacy"]
-Folder = Annotated[str, BeforeValidator(lambda path: path and str(path)), Field(min_length=1)]
 
 
 class Destination(Options):
-    path: Folder
+    path: Location
     """The output folder: local, `s3://` or `gs://`."""
 
 

@@ -75,18 +75,15 @@ def write_shard(
     with contextlib.ExitStack() as stack:
         writers = [stack.enter_context(sink(workspace, name)) for sink in sinks]
         write_extra = extra and stack.enter_context(extra(workspace, name, split))
-        for part in parts:
+        for number, batch in enumerate(batch for part in parts for batch in _batches(part)):
             if split is None:
-                batch = Batch(pa.concat_tables(map(tables.load, part.dropped)).sort_by(POSITION))
-                table = _dropped_columns(batch.rows, part)
+                table = _dropped_columns(batch.rows, parts[0])
             else:
-                batch = part.load()
-                keys += send_kept_keys(batch, workspace, f"{split}-{part.index}")
+                keys += send_kept_keys(batch, workspace, f"{name}-{number}")
                 table = _dataset_columns(batch, workspace)
                 table = reshape(table, batch.findings) if reshape else table
-                tokens = {
-                    text: batch.findings.counts[f"tokens {text}"]["tokens"] for text in part.texts
-                }
+                counts = batch.findings.counts
+                tokens = {text: counts[f"tokens {text}"]["tokens"] for text in batch.texts}
                 batch.findings.count(f"tokens in {split}", tokens)
                 batch.findings.count("kept", {split: len(batch)})
             for write in writers:
@@ -95,6 +92,12 @@ def write_shard(
                 write_extra(batch.rows, batch.findings)
             findings.append(batch.findings)
     return Written(Findings.merge(findings), keys)
+
+
+def _batches(part: Part) -> Iterable[Batch]:
+    if part.split is not None:
+        return part.load_in_slices()
+    return [Batch(pa.concat_tables(map(tables.load, part.dropped)).sort_by(POSITION))]
 
 
 def _dataset_columns(batch: Batch, workspace: Workspace) -> pa.Table:

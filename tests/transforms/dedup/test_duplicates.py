@@ -141,3 +141,11 @@ def test_against_earlier_outputs_and_test_sets(tmp_path, file):
     assert day("2", ["vier"]).column("text") == ["vier"]
     with pytest.raises(InputError, match="another recipe"):
         day("3", ["fünf"], clean__emoji=False)
+
+
+def test_a_test_set_beside_the_output_and_of_another_form_than_the_input(tmp_path, file):
+    source, _ = file("a.csv", "1,eins\n2,zwei\n"), file("here/test.txt", "zwei\n")
+    settings = {"input__columns": "id,text", "dedup__against": tmp_path / "here/*"}
+    assert mill(tmp_path, source, output=tmp_path / "here/out", **settings).column("text") == [
+        "eins"
+    ]

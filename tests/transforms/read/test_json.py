@@ -19,6 +19,7 @@ LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
     [
         LINES,
         "\ufeff\n" + LINES.replace("\n", "\r\n\r\n"),
+        LINES.replace("}\n", "},\n"),
         LINES.replace("text", "Text", 1),
         LINES.replace("text", "full_text"),
         json.dumps(RECORDS),

@@ -53,7 +53,12 @@ def test_real_posts_and_odd_texts(tmp_path, name, add):
     texts, ids = out.column("text"), out.column("input_ids")
     expected = []
     for start in range(0, len(texts), 5000):
-        expected += reference(texts[start : start + 5000], truncation=True)["input_ids"]
+        expected += reference(
+            texts[start : start + 5000],
+            truncation=True,
+            return_attention_mask=False,
+            return_token_type_ids=False,
+        )["input_ids"]
     unlike = [text for text, a, b in zip(texts, ids, expected, strict=True) if a != b]
     assert [text for text in unlike if not any(s in text for s in base.all_special_tokens)] == []
     assert_same_on_odd_texts(reference, stage(reference, str(tmp_path / "staged"), name))

@@ -74,6 +74,10 @@ def test_characters_that_become_unk_come_first(tmp_path):
     assert sorted(entry["token"] for entry in new_tokens(out)) == ["##ő", "“", "„"]
 
 
+def test_a_small_corpus_gets_all_the_entries_that_it_has_use_for(tmp_path):
+    assert len(new_tokens(mill(tmp_path, SAMPLE, vocabulary__add=25))) == 25
+
+
 def test_a_word_that_the_splitter_cuts_cannot_be_included(tmp_path):
     with pytest.raises(InputError, match="can never be one token"):
         mill(tmp_path, POSTS, vocabulary__include="Corona-App")
