@@ -21,6 +21,7 @@ _OURS = (
     "lexicon.parquet", "source.vec", "target.vec",
 )  # fmt: skip
 _STARTED, _PUBLISHING = "started", "publishing"
+_MARK = b"\n"  # Beam cannot write an empty object to S3.
 _LEFT_BY_THE_SYSTEM = (".DS_Store", "lost+found")
 
 
@@ -97,7 +98,7 @@ class OutputFolder:
         """A new one each time, so that nothing of a killed run can be taken for this one's."""
         name = uuid.uuid4().hex[:12]
         root = f"{self._work}/{name}"
-        storage.write(f"{root}/{_STARTED}", b"")
+        storage.write(f"{root}/{_STARTED}", _MARK)
         for earlier in {entry.split("/")[0] for entry in _sizes(self._work)} - {name, _PUBLISHING}:
             storage.remove(f"{self._work}/{earlier}")
         try:
@@ -125,7 +126,7 @@ class OutputFolder:
         """
         manifest = manifest | {"files": {n: s for n, s in _sizes(staged).items() if n != MANIFEST}}
         storage.write(f"{staged}/{MANIFEST}", json.dumps(manifest, indent=1).encode())
-        storage.write(f"{self._work}/{_PUBLISHING}", b"")
+        storage.write(f"{self._work}/{_PUBLISHING}", _MARK)
         storage.remove(f"{self.path}/{MANIFEST}")
         for name in (DATA, *_OURS):
             if storage.is_remote(self.path):

@@ -33,12 +33,12 @@ BAD_INPUT = 2
 )
 def corpusmill_daily() -> None:
     @task.sensor(poke_interval=300, timeout=timedelta(hours=12), mode="reschedule")
-    def wait_for_input(ds: str = "") -> bool:
+    def wait_for_input(ds: str | None = None) -> bool:
         return bool(ObjectStoragePath(f"{INPUT}/{ds}/{READY_MARKER}").exists())
 
     # One at a time, also during a backfill, or two days could both keep the same post.
     @task(max_active_tis_per_dag=1)
-    def run(ds: str = "") -> None:
+    def run(ds: str | None = None) -> None:
         day = ObjectStoragePath(f"{INPUT}/{ds}")
         if all(path.name.startswith(("_", ".")) for path in day.iterdir()):
             raise AirflowSkipException(f"{day} holds no file.")
@@ -62,7 +62,7 @@ def corpusmill_daily() -> None:
         result.check_returncode()
 
     @task(retries=0)
-    def check(ds: str = "") -> int:
+    def check(ds: str | None = None) -> int:
         rows = json.loads(ObjectStoragePath(f"{OUTPUT}/{ds}/manifest.json").read_text())["rows"]
         new = rows["read"] - rows["dropped"].get("seen_before", 0)
         if not new:
@@ -74,7 +74,7 @@ def corpusmill_daily() -> None:
         return int(rows["kept"])
 
     @task(outlets=[DATASET])
-    def publish(kept: int, ds: str = "", outlet_events: dict | None = None) -> None:
+    def publish(kept: int, ds: str | None = None, outlet_events: dict | None = None) -> None:
         if outlet_events is not None:
             outlet_events[DATASET].extra = {"path": f"{OUTPUT}/{ds}", "rows": kept}
 

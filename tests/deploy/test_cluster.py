@@ -156,6 +156,21 @@ def test_from_s3_to_s3(tmp_path, s3, runner, request):
     assert "dummy" not in json.dumps(Output(tmp_path / "other").manifest)
 
 
+def test_a_wrong_key_gets_a_message(s3):
+    result = command(
+        *job(SAMPLE, GERMAN_BERT),
+        "--output",
+        "s3://corpus/a",
+        *s3[1],
+        "--aws_secret_access_key=wrong",
+    )
+    assert (result.returncode, "Traceback" in result.stderr, "s3://corpus/a" in result.stderr) == (
+        1,
+        False,
+        True,
+    ), result.stderr
+
+
 def test_a_template_job_publishes_by_itself(tmp_path, s3):
     """The local runner runs the graph that Dataflow would get from a template."""
     client, options = s3
@@ -178,7 +193,7 @@ def test_the_dataflow_job_builds_and_its_graph_stays_small(tmp_path, only_loopba
     for n in range(100_000):
         write_jsonl(tmp_path / "in" / str(n // 1000) / f"{n}.jsonl", ["a"])
     words = job(tmp_path / "in", XLMR, "vocabulary.add=900", "dedup.near=true", "shared_paths=true")
-    options = "--runner DataflowRunner --dry_run=True --no_auth --project p-1 --region europe-west3 --temp_location gs://b/t"
+    options = "--runner DataflowRunner --dry_run=True --no_auth --project project-1 --region europe-west3 --temp_location gs://bucket/temp"
     assert (
         main(
             [

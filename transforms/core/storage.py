@@ -72,9 +72,13 @@ def read(path: str, start: int = 0, size: int = -1) -> bytes:
 
 @contextlib.contextmanager
 def create(path: str) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all, also when a replayed bundle writes it again."""
+    """Nobody sees the file while it is written, also when a replayed bundle writes it again."""
     if is_remote(path):
-        file = _remote(path).create(path, compression_type="uncompressed")
+        system = _remote(path)
+        try:
+            file = system.create(path, compression_type="uncompressed")
+        except Exception as error:  # Each cloud's client raises its own kind.
+            raise OSError(f"{path} cannot be written: {error}") from error
         yield file
         file.close()
         return
