@@ -29,6 +29,8 @@ def main() -> None:
         "--peers", help="the Python that has the peers; without it they are left out"
     )
     parser.add_argument("--scale", type=float, default=1, help="multiplies each case's rows")
+    parser.add_argument("--skip", action="append", default=[], help="a run to leave out")
+    parser.add_argument("--patience", type=float, help="stop a run at this multiple of the first")
     parser.add_argument("--scratch", type=Path, default=Path(".cache/benchmarks"))
     args = parser.parse_args()
     if unknown := set(args.cases) - set(CASES):
@@ -54,14 +56,17 @@ def main() -> None:
         }
         shutil.rmtree(outputs, ignore_errors=True)
         for number, (label, command) in enumerate(case.runs.items()):
-            if args.peers or "{peers}" not in command:
-                words = [
-                    w.format(**places, out=outputs / str(number)) for w in shlex.split(command)
-                ]
-                wall, cpu, megabytes = measure(words)
+            if label in args.skip or ("{peers}" in command and not args.peers):
+                continue
+            words = [w.format(**places, out=outputs / str(number)) for w in shlex.split(command)]
+            patience = first * args.patience if first and args.patience else None
+            if result := measure(words, patience):
+                wall, cpu, megabytes = result
                 first = first or wall
                 figures = f"{wall:.2f} | {cpu:.1f} | {megabytes:,.0f} | {wall / first:.2f}×"
-                print(f"| {name} | {rows:,} | {label} | {figures} |", flush=True)
+            else:
+                figures = f"stopped at {patience:.0f} | | | over {args.patience:g}×"
+            print(f"| {name} | {rows:,} | {label} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,7 +23,8 @@ def _children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(command: list[str]) -> Measurement:
+def measure(command: list[str], patience: float | None) -> Measurement | None:
+    """None if the command was stopped after `patience` seconds."""
     peak, ended = 0, threading.Event()
 
     def watch() -> None:
@@ -37,8 +38,16 @@ def measure(command: list[str]) -> Measurement:
         start, cpu = time.perf_counter(), _children_cpu()
         process = psutil.Popen(command, stdout=log, stderr=subprocess.STDOUT)
         threading.Thread(target=watch, daemon=True).start()
-        status = process.wait()
-        ended.set()
+        try:
+            status = process.wait() if patience is None else process.wait(patience)
+        except psutil.TimeoutExpired:
+            for member in [*process.children(recursive=True), process]:
+                with contextlib.suppress(psutil.Error):
+                    member.kill()
+            process.wait()
+            return None
+        finally:
+            ended.set()
         if status:
             log.seek(0)
             raise RuntimeError(f"{command} failed:\n{log.read().decode(errors='replace')[-3000:]}")

@@ -23,6 +23,9 @@ def run_on_cluster(build: Callable[[Any], None], options: JobOptions) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         settings = _defaults(options, scratch) | options.beam
         flags = [*beam_flags(settings), *NO_TYPE_CHECKS]
+        if runner_kind(settings) == "flink":
+            # Pipelined stages need all their slots at once, and so wait forever for a lost machine.
+            flags.append("--execution_mode_for_batch=BATCH_FORCED")
         pipeline = beam.Pipeline(options=PipelineOptions(flags))
         build(pipeline)
         result = pipeline.run()

@@ -120,7 +120,7 @@ def test_a_killed_task_manager_changes_nothing(tmp_path, flink):
             time.sleep(0.02)
         os.kill(int((tmp_path / "flink/taskmanager-2.pid").read_text()), signal.SIGKILL)
     assert process.returncode == 0
-    assert "RESTARTING" in (tmp_path / "flink/jobmanager.log").read_text()
+    assert "tasks will be restarted" in (tmp_path / "flink/jobmanager.log").read_text()
     assert_like_a_local_run(main_job(), tmp_path)
 
 
