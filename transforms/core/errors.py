@@ -27,5 +27,5 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 def from_os_error(error: OSError) -> CorpusmillError:
     place = f" ({error.filename})" if error.filename else ""
     is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    way_out = " The disk of the output folder needs room for about five times the input's text."
+    way_out = " The disk of the output folder needs room for about six times the input's text."
     return CorpusmillError(f"{error.strerror or error}{place}.{way_out * is_full}")
