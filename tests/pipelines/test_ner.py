@@ -25,7 +25,9 @@ def tags_of(out, row):
 def spans_in(path):
     """Counted without the readers under test, in the records that are to be used."""
     if path.suffix in (".conll", ".tsv"):
-        return len(re.findall(r"\tB-(?:[A-Z]{3}(?:deriv|part)?\t|[A-Za-z-]+\n)", path.read_text()))
+        first_tag = 2 if path.suffix == ".tsv" else 1
+        lines = (line.split("\t")[first_tag:] for line in path.read_text().split("\n"))
+        return sum(tag.startswith("B-") for tags in lines for tag in tags)
     records = read_jsonl(path) if path.suffix == ".jsonl" else json.loads(path.read_bytes())
     if "studio" in path.name:
         done = ([c for c in r["completions"] if not c.get("was_cancelled")] for r in records)

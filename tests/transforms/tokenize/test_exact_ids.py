@@ -51,14 +51,10 @@ def test_real_posts_and_odd_texts(tmp_path, name, add):
     out = mill(tmp_path, shared("data/posts.parquet"), name, vocabulary__add=add)
     reference, base = out.tokenizer, tokenizer(name)
     texts, ids = out.column("text"), out.column("input_ids")
-    expected = []
-    for start in range(0, len(texts), 5000):
-        expected += reference(
-            texts[start : start + 5000],
-            truncation=True,
-            return_attention_mask=False,
-            return_token_type_ids=False,
-        )["input_ids"]
+    assert ids[::100] == reference(texts[::100], truncation=True)["input_ids"]
+    # That call has set up the backend, which gives the same ids without the cost of offsets.
+    encode = reference.backend_tokenizer.encode_batch_fast
+    expected = [row.ids for at in range(0, len(texts), 500) for row in encode(texts[at : at + 500])]
     unlike = [text for text, a, b in zip(texts, ids, expected, strict=True) if a != b]
     assert [text for text in unlike if not any(s in text for s in base.all_special_tokens)] == []
     assert_same_on_odd_texts(reference, stage(reference, str(tmp_path / "staged"), name))

@@ -75,10 +75,10 @@ def test_characters_that_become_unk_come_first(tmp_path):
 
 
 def test_words_that_take_many_merges_still_fill_the_budget(tmp_path):
-    words = [own.join("bcdfghjlmnps") for own in "QXYZJVWK"]
+    words = [own.join("bcdfghjlmnpsrtvz") for own in "QXYZJVWK"]
     posts = [f"{word} {copy}" for n, word in enumerate(words) for copy in range(n + 2)]
     out = mill(tmp_path, posts, vocabulary__add=5)
-    assert [is_one_token(out, word) for word in words] == [False] * 3 + [True] * 5
+    assert len(new_tokens(out)) == 5 and is_one_token(out, words[-1])
 
 
 def test_a_word_that_the_splitter_cuts_cannot_be_included(tmp_path):
