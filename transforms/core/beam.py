@@ -85,7 +85,7 @@ def _values(_: int, values: Iterable[Any]) -> Iterable[Any]:
 class Deliver(beam.PTransform):
     """(parts, blocks addressed to part indices) -> (part, its blocks), for every part."""
 
-    def expand(self, inputs: tuple[beam.PCollection, beam.PCollection]) -> beam.PCollection:
+    def expand(self, inputs: Any) -> beam.PCollection:
         parts, blocks = inputs
         keyed = parts | beam.Map(_by_index)
         return (keyed, blocks) | beam.Flatten() | beam.GroupByKey() | beam.FlatMapTuple(_separate)

@@ -34,6 +34,13 @@ class Part:
 
     def then(self, step: Callable[..., Batch], *args: Any, **kwargs: Any) -> "Part":
         """Defer `step(batch, *args, **kwargs)`."""
+        if getattr(step, "__module__", "") == "__main__" or "<" in getattr(
+            step, "__qualname__", ""
+        ):
+            # A part travels by plain pickle, which cannot carry a script's functions or a lambda.
+            from apache_beam.internal import pickler
+
+            step = partial(_unpack_and_apply, pickler.dumps(step))
         return replace(self, steps=(*self.steps, partial(_apply, step, args, kwargs)))
 
     def load(self) -> Batch:
@@ -70,3 +77,9 @@ def _apply(
     step: Callable[..., Batch], args: tuple[Any, ...], kwargs: dict[str, Any], batch: Batch
 ) -> Batch:
     return step(batch, *args, **kwargs)
+
+
+def _unpack_and_apply(packed: bytes, *args: Any, **kwargs: Any) -> Batch:
+    from apache_beam.internal import pickler
+
+    return pickler.loads(packed)(*args, **kwargs)

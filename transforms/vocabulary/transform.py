@@ -68,7 +68,7 @@ class ExtendTokenizer(beam.PTransform):
         self._workspace = workspace
         self._folder, self._table = map(workspace.staged, names)
 
-    def expand(self, counts: beam.PCollection) -> dict[str, Any]:
+    def expand(self, counts: beam.PCollection) -> Any:
         base, column = self._base, self._column
         extended = counts | Work(extend_tokenizer, base, self._options, column, self._folder)
         ranked = beam.pvalue.AsSingleton(counts | Work(rank_words, base, self._workspace, column))
