@@ -1,6 +1,7 @@
 """Reads dictionaries of word pairs, and lists of words."""
 
 import csv
+import re
 import unicodedata
 
 from ..read.columns import Selection
@@ -8,6 +9,8 @@ from ..read.files import InputFile
 from ..read.formats import read_file
 from ..read.reading import REASON
 from .vectors import reading_of
+
+_ALL_QUOTED = re.compile(r'"[^"]+"\s+"[^"]+"')
 
 
 def read_words(file: InputFile) -> list[str]:
@@ -31,7 +34,9 @@ def read_pairs(file: InputFile) -> list[tuple[str, ...]]:
 
     def fields(line: str, separator: str) -> tuple[str, ...]:
         parts = line.split(separator.strip(" ") or None)
-        if separator in ",;" and '"' in line and "\r" not in line and len(line) < 1000:
+        # Between tabs or spaces, a lone quote is a word.
+        is_quoted = '"' in line if separator in ",;" else bool(_ALL_QUOTED.fullmatch(line))
+        if is_quoted and "\r" not in line and len(line) < 1000:
             parts = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         return tuple(filter(None, map(str.strip, parts)))
 
