@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..transforms.core import storage
 from ..transforms.core.errors import from_os_error
@@ -19,7 +19,11 @@ from .local.imports import import_transformers
 from .local.pool import LocalPool
 from .runner import beam_flags, is_set, run_graph, runner_kind
 
+if TYPE_CHECKING:  # It imports Arrow, which should wait until the first worker has been started.
+    from ..transforms.core.workspace import Workspace
+
 Manifest = dict[str, Any]
+_FINDINGS = "findings.json"
 _LIBRARIES = (
     "corpusmill",
     "apache-beam",
@@ -62,6 +66,7 @@ def execute(
         with LocalPool(size, flags, on_call) as pool:
             if isinstance(config, Config):
                 pool.submit(import_transformers)
+            from ..transforms.core.workspace import Workspace
             from .tasks import job_for
 
             job = job_for(config, folder.path)
@@ -72,7 +77,7 @@ def execute(
                     return manifest, False
                 # The pool ends first, so that nothing writes to a work folder that is being removed.
                 with folder.work_folder() as root, ThreadPoolExecutor(1) as meanwhile, pool:
-                    return _work(job, _Ending(folder, root, head), pool, meanwhile)
+                    return _work(job, _Ending(folder, Workspace(root), head), pool, meanwhile)
     except OSError as error:
         raise from_os_error(error) from None
 
@@ -98,29 +103,28 @@ def _manifest_head(config: Config | AlignConfig, stamps: dict[str, Any]) -> Mani
 @dataclass(frozen=True)
 class _Ending:
     folder: OutputFolder
-    root: str
+    workspace: "Workspace"
     head: Manifest
 
     def publish(self, findings: Any, finish: Callable[[Any], Manifest]) -> Manifest:
-        return self.folder.publish(f"{self.root}/output", self.head | finish(findings))
+        return self.folder.publish(self.workspace.staged(), self.head | finish(findings))
 
     def publish_from_a_worker(self, findings: Any, finish: Callable[[Any], Manifest]) -> None:
         """A template's launcher is gone before its job starts. This step may be retried."""
-        if self.folder.is_at_work(self.root):
+        if self.folder.is_at_work(self.workspace.root):
             self.publish(findings, finish)
-        self.folder.remove_work(self.root)
+        self.folder.remove_work(self.workspace.root)
 
     def save(self, findings: Any) -> None:
-        storage.write(f"{self.root}/findings.json", findings.to_json().encode())
+        storage.write(self.workspace.path(_FINDINGS), findings.to_json().encode())
 
 
 def _work(
     job: Any, ending: _Ending, pool: LocalPool, meanwhile: ThreadPoolExecutor
 ) -> tuple[Manifest, bool]:
     from ..transforms.core.findings import Findings
-    from ..transforms.core.workspace import Workspace
 
-    workspace, options = Workspace(ending.root), job.config.beam
+    workspace, options = ending.workspace, job.config.beam
     # Beam takes as long to import as a worker takes to load the tokenizer.
     preparing = meanwhile.submit(job.prepare, workspace, pool.call)
     import apache_beam as beam
@@ -136,5 +140,5 @@ def _work(
     if is_template:
         ending.folder.leave_work()
         return {}, False
-    findings = Findings.from_json(storage.read(workspace.path("findings.json")))
+    findings = Findings.from_json(storage.read(workspace.path(_FINDINGS)))
     return ending.publish(findings, finish), True

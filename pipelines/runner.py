@@ -14,7 +14,7 @@ from .local.pool import LocalPool
 _LOCAL = ("direct", "fnapi", "local", "switchingdirect")
 _RUNNERS = ("DirectRunner", "FlinkRunner", "DataflowRunner", "PortableRunner", "PrismRunner")
 NO_TYPE_CHECKS = ("--no_pipeline_type_check", "--disable_beartype")
-"""They would add a second to every run, and the graphs are the same each time."""
+"""They slow the start of every run, and the graphs are the same each time."""
 _OWN_FLAGS = ("input", "output", "tokenizer", "set", "workers", "overwrite", "help")
 _OUR_ERROR = re.compile(r"(?s)\b(Input|Corpusmill)Error: (.*?)(?: \[while running|\n\n|\n\tat |\Z)")
 

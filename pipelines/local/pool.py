@@ -16,7 +16,7 @@ from .imports import import_stages
 WORKER_ENVIRONMENT = {
     # A process has one core; more threads would only fight over it.
     **dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
-    # Giving memory back after each batch, only to fault it in again, took a sixth of the time.
+    # Keep memory between batches, rather than give it back and fault it in again.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
     "ARROW_DEFAULT_MEMORY_POOL": "system",
