@@ -11,6 +11,7 @@ from ..read.reading import REASON
 from .vectors import reading_of
 
 _ALL_QUOTED = re.compile(r'"[^"]+"\s+"[^"]+"')
+_SCORE = re.compile(r"-?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?")
 
 
 def read_words(file: InputFile) -> list[str]:
@@ -40,11 +41,22 @@ def read_pairs(file: InputFile) -> list[tuple[str, ...]]:
             parts = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         return tuple(filter(None, map(str.strip, parts)))
 
-    separator = max("\t;, ", key=lambda s: sum(len(fields(line, s)) == 2 for line in lines[:1000]))
-    pairs = [fields(line, separator) for line in lines]
+    def pairs_in(lines: list[str], separator: str) -> list[tuple[str, ...]]:
+        return _without_scores([fields(line, separator) for line in lines])
+
+    separator = max("\t;, ", key=lambda s: sum(len(p) == 2 for p in pairs_in(lines[:1000], s)))
+    pairs = pairs_in(lines, separator)
     if sum(len(pair) == 2 for pair in pairs) <= len(pairs) // 2:
         raise reading_of(file).refuse("should have two words on each line, and most lines do not.")
     return pairs
+
+
+def _without_scores(rows: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Only where most rows have one, since `Windows Windows 10` has none."""
+    scored = [len(row) == 3 and bool(_SCORE.fullmatch(row[2])) for row in rows]
+    if sum(scored) <= len(rows) // 2:
+        return rows
+    return [row[:2] if has_score else row for row, has_score in zip(rows, scored, strict=True)]
 
 
 class WordIndex:
