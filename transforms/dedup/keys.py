@@ -14,7 +14,7 @@ from ..clean.cleaner import cleaner_for
 from ..clean.options import CleanOptions, UserPattern
 from ..core.arrays import lists_of, series
 from ..core.batch import INTERNAL, Batch
-from ..read.types import as_text
+from ..read.types import distinct_texts
 
 KEY_HIGH, KEY_LOW = INTERNAL + "key_high", INTERNAL + "key_low"
 """Both are zero for an empty key, which matches nothing."""
@@ -62,12 +62,8 @@ def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
 
 def hash_values(column: pa.Array) -> np.ndarray:
     """The same for 7 and "7", since a column's type can change as a corpus grows."""
-    if pa.types.is_nested(column.type):
-        column = pa.array(map(as_text, column.to_pylist()), pa.string())
-    distinct = pc.dictionary_encode(column, null_encoding="encode")
-    texts = (as_text(value) or "" for value in distinct.dictionary.to_pylist())
-    hashes = np.fromiter((xxh3_64_intdigest(text.encode()) for text in texts), np.uint64)
-    return np.append(hashes, np.uint64(0))[distinct.indices.fill_null(len(hashes)).to_numpy()]
+    texts, which = distinct_texts(column)
+    return np.fromiter((xxh3_64_intdigest(text.encode()) for text in texts), np.uint64)[which]
 
 
 def _without_spaces(texts: pl.Series) -> list[bytes]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from ..core.arrays import series
 from ..core.batch import Batch
 from ..read.columns import needed_column
-from ..read.types import as_text
+from ..read.types import distinct_texts
 from .options import FilterOptions
 
 Verdict = tuple[str, str | None, pl.Series]
@@ -68,12 +68,8 @@ def _bounds(lengths: pl.Series, unit: str, least: int, most: int | None) -> Iter
 def _is_among(column: pa.Array, values: tuple[str, ...]) -> pl.Series:
     """By their text and in any case, so that `1` and `true` match in a CSV as in Parquet."""
     wanted = {value.strip().casefold() for value in values}
-    if pa.types.is_nested(column.type):
-        column = pa.array(map(as_text, column.to_pylist()), pa.string())
-    distinct = column.dictionary_encode(null_encoding="encode")
-    texts = [as_text(value) or "" for value in distinct.dictionary.to_pylist()]
-    matches = np.array([text.strip().casefold() in wanted for text in [*texts, ""]])
-    return pl.Series(matches[distinct.indices.fill_null(len(texts)).to_numpy()])
+    texts, which = distinct_texts(column)
+    return pl.Series(np.array([text.strip().casefold() in wanted for text in texts])[which])
 
 
 def _are_same(source: pl.Series, target: pl.Series) -> pl.Series:

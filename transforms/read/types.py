@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,6 +22,15 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, dict | list | bool):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)
+
+
+def distinct_texts(column: pa.Array) -> tuple[list[str], np.ndarray]:
+    """A column's values as text, each once, and which of them each row has. A null is empty."""
+    if pa.types.is_nested(column.type):
+        column = pa.array(map(as_text, column.to_pylist()), pa.string())
+    distinct = column.dictionary_encode(null_encoding="encode")
+    texts = [as_text(value) or "" for value in distinct.dictionary.to_pylist()]
+    return [*texts, ""], distinct.indices.fill_null(len(texts)).to_numpy()
 
 
 def without_surrogates(text: str) -> str:
