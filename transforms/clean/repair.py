@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import ftfy
 import polars as pl
 import regex
+from ftfy import _fix_encoding_one_step_and_explain
 from ftfy.badness import BADNESS_RE
 
 from .rule import Edit, Pattern, Rewrite, Scan
@@ -45,7 +46,12 @@ def find_entities(text: str) -> Iterator[Edit]:
 
 
 def _fix_encodings(texts: pl.Series) -> pl.Series:
-    return pl.Series([ftfy.fix_encoding(text, _FTFY) for text in texts.to_list()], dtype=pl.String)
+    """`ftfy.fix_encoding`, whose slowest step is to see that a repaired text needs nothing more."""
+    steps = (_fix_encoding_one_step_and_explain(text, _FTFY) for text in texts.to_list())
+    fixed = pl.Series([step.text for step in steps], dtype=pl.String)
+    rows = ((fixed != texts) & fixed.str.contains(MOJIBAKE.gate)).arg_true()
+    rest = [ftfy.fix_encoding(text, _FTFY) for text in fixed.gather(rows).to_list()]
+    return fixed.scatter(rows, pl.Series(rest, dtype=pl.String))
 
 
 def _mojibake_gate() -> str:

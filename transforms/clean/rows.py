@@ -45,7 +45,7 @@ def clean_columns(
                 for row in np.flatnonzero(rows)[:EXAMPLES_KEPT].tolist()
             ),
         )
-    empty = [(texts.str.strip_chars_start() == "").to_numpy() for texts in cleaned.values()]
+    empty = [(~texts.str.contains(r"^\s*\S")).to_numpy() for texts in cleaned.values()]
     return cleaned, np.logical_or.reduce(empty)
 
 

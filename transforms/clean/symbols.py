@@ -114,7 +114,7 @@ PLUS_AND_STAR_RUNS = (
     Scan("plus_and_star_runs", r"\+\+", find_plus_runs),
     Scan("plus_and_star_runs", r"\*\*", find_star_runs),
 )
-PIPES = Scan("pipes", r"\|", find_pipes)
+PIPES = Scan("pipes", r"\|\||[^ ]\|[^ ]", find_pipes)
 REPEATED_MARKS = Pattern("repeated_marks", r"(!)!+|(\?)\?+|(-)-+", "${1}${2}${3}")
 SURPLUS_BRACKETS = Scan("surplus_brackets", r"\(\(|\)\)", find_surplus_brackets)
 PLAIN_PUNCTUATION = tuple(

@@ -116,8 +116,7 @@ def _parse_plain(block: bytes, records: Records, schema: pa.Schema) -> pa.Table 
         )
         while any(map(pa.types.is_struct, table.schema.types)):
             table = table.flatten()
-        if b"\\ud" in block or b"\\uD" in block:
-            table.validate(full=True)  # The parser lets a lone low surrogate through.
+        table.validate(full=True)  # The parser lets a lone low surrogate through.
     except pa.ArrowInvalid:
         return None
     reading = records.reading

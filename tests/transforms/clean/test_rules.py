@@ -12,7 +12,7 @@ from corpusmill.transforms.clean import addresses, cleaner, repair
 from corpusmill.transforms.clean.cleaner import Group, cleaner_for
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.clean.rule import GAP, Scan, apply_edits
-from tests.support import read_jsonl, real_posts, shared
+from tests.support import odd_texts, read_jsonl, real_posts, shared
 
 
 def clean(text, **options):
@@ -176,6 +176,16 @@ def test_the_nfc_gate_covers_every_character():
     texts = pl.Series(characters + [unicodedata.normalize("NFD", c) for c in characters])
     passed_over = texts.filter(~texts.str.contains(repair.NFC.gate))
     assert passed_over.filter(passed_over.str.normalize("NFC") != passed_over).to_list() == []
+
+
+@given(st.lists(st.tuples(odd_texts, st.integers(0, 3), odd_texts), max_size=20))
+def test_mojibake_of_any_depth_is_repaired_as_by_ftfy(cases):
+    def damaged(text, times):
+        return damaged(text.encode().decode("sloppy-windows-1252"), times - 1) if times else text
+
+    texts = [damaged(f"Köln {text}", times) + tail for text, times, tail in cases]
+    fixed = repair._fix_encodings(pl.Series(texts, dtype=pl.String))
+    assert fixed.to_list() == [ftfy.fix_encoding(text) for text in texts]
 
 
 def test_the_mojibake_gate_covers_what_ftfy_would_look_at():
