@@ -15,9 +15,9 @@ from .cluster.checks import check_cluster
 from .config import AlignConfig, Config
 from .config_file import load_config
 from .folder import OutputFolder
-from .local.imports import import_transformers
+from .local.imports import fetch_tokenizer
 from .local.pool import LocalPool
-from .runner import beam_flags, is_set, run_graph, runner_kind
+from .runner import beam_flags, is_set, may_replay, run_graph, runner_kind
 
 if TYPE_CHECKING:  # It imports Arrow, which should wait until the first worker has been started.
     from ..transforms.core.workspace import Workspace
@@ -65,7 +65,7 @@ def execute(
     try:
         with LocalPool(size, flags, on_call) as pool:
             if isinstance(config, Config):
-                pool.submit(import_transformers)
+                pool.submit(fetch_tokenizer, config.tokenizer)
             from ..transforms.core.workspace import Workspace
             from .tasks import job_for
 
@@ -77,7 +77,8 @@ def execute(
                     return manifest, False
                 # The pool ends first, so that nothing writes to a work folder that is being removed.
                 with folder.work_folder() as root, ThreadPoolExecutor(1) as meanwhile, pool:
-                    return _work(job, _Ending(folder, Workspace(root), head), pool, meanwhile)
+                    workspace = Workspace(root, may_replay(config.beam))
+                    return _work(job, _Ending(folder, workspace, head), pool, meanwhile)
     except OSError as error:
         raise from_os_error(error) from None
 
@@ -125,16 +126,20 @@ def _work(
     from ..transforms.core.findings import Findings
 
     workspace, options = ending.workspace, job.config.beam
-    # Beam takes as long to import as a worker takes to load the tokenizer.
+    # Importing Beam and building the graph take as long as a worker takes to load the tokenizer.
     preparing = meanwhile.submit(job.prepare, workspace, pool.call)
     import apache_beam as beam
 
-    build = job.graph_builder(workspace)
-    prepared = preparing.result()
-    pool.start_ahead(job.size)
-    finish, is_template = job.finisher(workspace, prepared), "template_location" in options
+    if runner_kind(options) == "local":
+        if job.is_small:
+            pool.start_no_more()
+        pool.start_ahead(job.size)
+        pool.hold_until(preparing)
+    else:
+        preparing.result()
+    finish, is_template = job.finisher(workspace, preparing), "template_location" in options
     last = beam.Map(ending.publish_from_a_worker, finish) if is_template else beam.Map(ending.save)
-    run_graph(lambda pipeline: build(pipeline, prepared) | "End" >> last, job.config, pool)
+    run_graph(lambda p: job.build(p, workspace, preparing) | "End" >> last, job.config, pool)
     if is_set(options.get("dry_run")):
         return {}, False
     if is_template:

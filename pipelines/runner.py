@@ -4,6 +4,7 @@ import contextlib
 import logging
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partialmethod
 from typing import Any
 
 from ..transforms.core import offload
@@ -15,6 +16,7 @@ _LOCAL = ("direct", "fnapi", "local", "switchingdirect")
 _RUNNERS = ("DirectRunner", "FlinkRunner", "DataflowRunner", "PortableRunner", "PrismRunner")
 NO_TYPE_CHECKS = ("--no_pipeline_type_check", "--disable_beartype")
 """They slow the start of every run, and the graphs are the same each time."""
+_SAMPLING_PERIOD_MS = 5
 _OWN_FLAGS = ("input", "output", "tokenizer", "set", "workers", "overwrite", "help")
 _OUR_ERROR = re.compile(r"(?s)\b(Input|Corpusmill)Error: (.*?)(?: \[while running|\n\n|\n\tat |\Z)")
 
@@ -29,6 +31,10 @@ def runner_kind(beam: Mapping[str, Any]) -> str:
         hint = suggestion(name, _RUNNERS) or f" Choose one of {', '.join(_RUNNERS)}."
         raise InputError(f"{name} is not a known runner.{hint}")
     return kind
+
+
+def may_replay(beam: Mapping[str, Any]) -> bool:
+    return runner_kind(beam) != "local" or "direct_runner_bundle_repeat" in beam
 
 
 def is_set(switch: Any) -> bool:
@@ -88,9 +94,25 @@ def _run_locally(build: Callable[[Any], None], options: JobOptions, pool: LocalP
     ours = ["--direct_num_workers=1", "--direct_running_mode=in_memory", *NO_TYPE_CHECKS]
     flags = beam_flags({name: v for name, v in options.beam.items() if name != "runner"})
     pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([*flags, *ours]))
-    with offload.using(pool):
+    with offload.using(pool), _prompt_bundles():
         build(pipeline)
         pipeline.run().wait_until_finish()
+
+
+@contextlib.contextmanager
+def _prompt_bundles() -> Iterator[None]:
+    """A bundle ends only when its profiling thread next wakes, by default after up to 0.2 s.
+
+    All workers would be idle for that long after each stage, and Beam has no option for it.
+    """
+    from apache_beam.runners.worker.statesampler import StateSampler
+
+    original = StateSampler.__init__
+    StateSampler.__init__ = partialmethod(original, sampling_period_ms=_SAMPLING_PERIOD_MS)
+    try:
+        yield
+    finally:
+        StateSampler.__init__ = original
 
 
 def _as_ours(error: Exception) -> Exception:

@@ -8,7 +8,7 @@ import os
 import threading
 import time
 
-from ..local.imports import hide, refuse_imports
+from ..local.imports import spare_worker
 from ..local.pool import WORKER_ENVIRONMENT
 
 
@@ -25,8 +25,7 @@ def main() -> None:
     args, _ = parser.parse_known_args()
     threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
     os.environ.update(WORKER_ENVIRONMENT)
-    refuse_imports("pandas")
-    hide("torch")
+    spare_worker()
 
     import grpc
     from apache_beam.portability.api import beam_provision_api_pb2, beam_provision_api_pb2_grpc

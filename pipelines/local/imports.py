@@ -19,10 +19,10 @@ def refuse_imports(*names: str) -> None:
     sys.meta_path.insert(0, _Refusal(names))
 
 
-def hide(*names: str) -> None:
-    """For libraries that are looked for with `importlib.util.find_spec` first."""
-    for name in names:
-        sys.modules[name] = None  # type: ignore[assignment]
+def spare_worker() -> None:
+    refuse_imports("pandas")
+    # transformers asks `importlib.util.find_spec` first, which must find nothing and not raise.
+    sys.modules["torch"] = None  # type: ignore[assignment]
 
 
 def import_stages() -> None:
@@ -31,7 +31,10 @@ def import_stages() -> None:
 
 
 @uses_transformers
-def import_transformers() -> None:
-    from transformers import AutoTokenizer  # noqa: F401
+def fetch_tokenizer(name: str) -> None:
+    """The hub takes as long to answer as the stages take to import."""
+    from ...transforms.tokenize.loading import load_ahead
 
+    load_ahead(name)
+    import_stages()
     from ...transforms.tokenize import preparing  # noqa: F401

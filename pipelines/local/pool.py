@@ -16,9 +16,11 @@ from .imports import import_stages
 WORKER_ENVIRONMENT = {
     # A process has one core; more threads would only fight over it.
     **dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
-    # Keep memory between batches, rather than give it back and fault it in again.
+    # Keep memory between batches, rather than give it back and fault it in again, and in huge pages.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "POLARS_THP": "1",
     "ARROW_DEFAULT_MEMORY_POOL": "system",
     "TOKENIZERS_PARALLELISM": "false",
     "TRANSFORMERS_VERBOSITY": "error",
@@ -69,6 +71,7 @@ class LocalPool:
         self._workers = [_Worker(beam_flags)]
         self._idle = list(self._workers)
         self._changed = threading.Condition()
+        self._checks: Future[Any] | None = None
         self._threads = ThreadPoolExecutor(size)
 
     def start_ahead(self, input_bytes: int) -> None:
@@ -76,7 +79,17 @@ class LocalPool:
         for _ in range(min(self.size, 2 + (input_bytes >> 21))):
             self.submit(import_stages)
 
+    def start_no_more(self) -> None:
+        self.size = len(self._workers)
+
+    def hold_until(self, checks: Future[Any]) -> None:
+        """From now on `submit` waits for the checks, and starts no work if they fail."""
+        self._checks = checks
+
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        if self._checks and (error := self._checks.exception()):
+            self._end(error)
+            raise error
         return self._threads.submit(self.call, function, *args)
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:

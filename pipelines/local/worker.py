@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 
 from ...transforms.core import storage
 from ...transforms.core.errors import CorpusmillError, from_os_error
-from .imports import hide, refuse_imports
+from .imports import spare_worker
 
 
 def _exit_with_parent() -> None:
@@ -20,8 +20,7 @@ def _exit_with_parent() -> None:
 
 def serve(connection: Connection) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    refuse_imports("pandas")
-    hide("torch")
+    spare_worker()
     gc.set_threshold(100_000)
     storage.use_beam_flags(connection.recv())
     while True:

@@ -1,6 +1,7 @@
 """What an alignment checks before its graph, and writes after it."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
@@ -17,6 +18,8 @@ from ..report import write_alignment_documents
 
 
 class AlignJob:
+    is_small = False
+
     def __init__(self, config: AlignConfig, output: str) -> None:
         self.config = config
         keys = ("source", "target", "dictionary", "test", "words")
@@ -41,16 +44,16 @@ class AlignJob:
         read_pairs(lists["dictionary"])
         return Inputs(sides, lists)
 
-    def graph_builder(self, workspace: Workspace) -> Callable[[Any, Inputs], Any]:
+    def build(self, pipeline: Any, workspace: Workspace, preparing: Future[Inputs]) -> Any:
         from ...transforms.align.transform import AlignVectors
 
         # Without `beam`, whose options can hold secrets.
         options = AlignOptions(
             **{key: getattr(self.config, key) for key in AlignOptions.model_fields}
         )
-        return lambda pipeline, inputs: pipeline | AlignVectors(inputs, options, workspace)
+        return pipeline | AlignVectors(preparing.result(), options, workspace)
 
-    def finisher(self, workspace: Workspace, _: Inputs) -> Callable[..., Any]:
+    def finisher(self, workspace: Workspace, _: Future[Inputs]) -> Callable[..., Any]:
         return partial(_finish, workspace)
 
 

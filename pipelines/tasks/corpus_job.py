@@ -3,18 +3,20 @@
 import importlib
 import os
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from ...transforms.core import storage
 from ...transforms.core.findings import Findings
+from ...transforms.core.later import later
 from ...transforms.core.workspace import Workspace
 from ...transforms.dedup import against
 from ...transforms.dedup.keys import recipe
 from ...transforms.read.columns import Selection
 from ...transforms.read.files import InputFile, list_files, with_targets
-from ...transforms.read.sources import probe
+from ...transforms.read.sources import is_one_small_source, probe
 from ...transforms.spans import annotations
 from ...transforms.tokenize.preparing import Tokenizers, prepare_tokenizers
 from ..config import Config
@@ -50,6 +52,12 @@ class CorpusJob:
         self._recipe = recipe(config.clean, len(self.selection.texts))
         self._against = against.resolve(config.dedup.against, self._recipe, output)
 
+    @property
+    def is_small(self) -> bool:
+        """Done in less time than a second process takes to load the tokenizer."""
+        alone = not self._against.outputs and not self._against.test_sets
+        return alone and is_one_small_source(self.files)
+
     def paths(self) -> list[str]:
         """What the workers read."""
         test_sets = [file for files in self._against.test_sets.values() for file in files]
@@ -80,16 +88,20 @@ class CorpusJob:
             call(check_language, config.ner.language)
         return tokenizers
 
-    def graph_builder(self, workspace: Workspace) -> Callable[[Any, Tokenizers], Any]:
+    def build(self, pipeline: Any, workspace: Workspace, preparing: Future[Tokenizers]) -> Any:
         build = importlib.import_module(f"..{self.config.task}", __name__).build
         known = (self.config, workspace, self.files, self.selection, self._against, self._recipe)
-        return lambda pipeline, tokenizers: build(pipeline, Plan(*known, tokenizers))
+        return build(pipeline, Plan(*known, _tokenizers_of(preparing)))
 
-    def finisher(self, workspace: Workspace, tokenizers: Tokenizers) -> Callable[..., Any]:
+    def finisher(self, workspace: Workspace, preparing: Future[Tokenizers]) -> Callable[..., Any]:
         without_secrets = self.config.model_copy(update={"beam": {}})
         names = ", ".join(os.path.basename(path) for path in self._skipped[:5])
         notices = [f"Not read, as no data ({len(self._skipped):,}): {names}"] * bool(names)
-        return partial(_finish, without_secrets, workspace, tokenizers, notices)
+        return partial(_finish, without_secrets, workspace, _tokenizers_of(preparing), notices)
+
+
+def _tokenizers_of(preparing: Future[Tokenizers]) -> Tokenizers:
+    return Tokenizers(later(preparing, "source"), later(preparing, "target"))
 
 
 def _finish(

@@ -2,10 +2,14 @@ import html
 import random
 
 import datasets
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
-from corpusmill.pipelines import run
+from corpusmill.pipelines import InputError, run
+from corpusmill.pipelines.config import Config
+from corpusmill.pipelines.config_file import load_config
+from corpusmill.pipelines.job import execute
 from corpusmill.transforms.read import sources
 from corpusmill.transforms.write import shards
 from tests.support import (
@@ -73,6 +77,43 @@ def test_the_same_bytes_for_any_number_of_workers_and_with_replays(tmp_path, mon
     assert len(list(one.path.glob("data/train-*"))) > 1
     assert one.files() == three.files()
     assert one.manifest["rows"] == three.manifest["rows"]
+
+
+def calls_of(tmp_path, on_call, **settings):
+    given = {"input.paths": SAMPLE, "output.path": tmp_path / "out", "tokenizer": GERMAN_BERT}
+    execute(load_config(None, given | settings, Config), False, on_call)
+
+
+@pytest.mark.parametrize("replays", [False, True])
+def test_used_work_files_go_unless_a_step_may_run_again(tmp_path, replays):
+    left = []
+
+    def look(call):
+        if call == "write_shard":
+            left.extend(tmp_path.glob("out/.corpusmill-work/*/read/*"))
+
+    calls_of(tmp_path, look, beam={"direct_runner_bundle_repeat": 1} if replays else {})
+    assert bool(left) == replays
+
+
+@pytest.mark.parametrize("wrong", [{"tokenizer": "./absent"}, {"input.text_column": "absent"}])
+def test_nothing_is_read_before_the_checks_pass(tmp_path, wrong):
+    calls = []
+    with pytest.raises(InputError, match="absent"):
+        calls_of(tmp_path, calls.append, workers=2, **wrong)
+    assert "read_source" not in calls and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(("part_bytes", "processes"), [(sources.MIN_PART_BYTES, 1), (1500, 2)])
+def test_a_small_input_starts_one_worker(tmp_path, monkeypatch, part_bytes, processes):
+    def workers():
+        children = psutil.Process().children()
+        return sum("local.worker" in " ".join(child.cmdline()) for child in children)
+
+    monkeypatch.setattr(sources, "MIN_PART_BYTES", part_bytes)
+    seen = []
+    calls_of(tmp_path, lambda _: seen.append(workers()), workers=2)
+    assert max(seen) == processes
 
 
 def test_padding_truncation_and_their_account(tmp_path):

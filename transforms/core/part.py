@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from . import tables
+from . import storage, tables
 from .batch import Batch
 from .findings import Findings
 from .workspace import Workspace
@@ -62,6 +62,17 @@ class Part:
         tables.save(path, batch.rows)
         parked = replace(self, path=path, rows=len(batch), size=batch.rows.nbytes, steps=())
         return parked.account_for(batch, stage)
+
+    def move(self, batch: Batch, stage: str) -> "Part":
+        """`park`, for a step that is the only one to use this part."""
+        parked = self.park(batch, stage)
+        self.release()
+        return parked
+
+    def release(self) -> None:
+        """Call once the rows are used up. The next file then reuses this one's disk space and memory."""
+        if not self.workspace.replays:
+            storage.remove(self.path)
 
     def account_for(self, batch: Batch, stage: str) -> "Part":
         """Take over the batch's dropped rows and findings."""

@@ -48,6 +48,8 @@ class Workspace:
     """A folder that every worker can reach and that no other run has used."""
 
     root: str
+    replays: bool = True
+    """Whether the runner may run a step again. If not, a part's file goes once it has been used."""
 
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"

@@ -40,7 +40,7 @@ def send_keys(part: Part, clean: CleanOptions, compared: str | None, stage: str)
     )
     buckets = exchange.buckets_of(high[sent], part.workspace.layout.buckets)
     blocks = exchange.scatter(table, buckets, part.workspace, f"{stage}-keys-{part.index}")
-    return Keyed(part.park(batch, stage), blocks)
+    return Keyed(part.move(batch, stage), blocks)
 
 
 def _firsts_in_part(batch: Batch) -> np.ndarray:

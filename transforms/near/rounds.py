@@ -55,7 +55,7 @@ def send_bands(part: Part, options: DedupOptions, clean: CleanOptions) -> Sent:
     bands = bands_of(posts, positions, options.near_threshold)
     # Bands take several times the room of keys.
     buckets = exchange.buckets_of(bands["band"].to_numpy(), part.workspace.layout.buckets * 4)
-    return _send(part.park(batch, "near"), bands, buckets, "bands")
+    return _send(part.move(batch, "near"), bands, buckets, "bands")
 
 
 def pair_up(bucket: tuple[int, list[Block]], workspace: Workspace) -> Addressed:

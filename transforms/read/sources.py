@@ -82,6 +82,10 @@ def plan_sources(files: list[InputFile]) -> list[Source]:
     return [Source(n, tuple(share for _, share in group), part_bytes) for n, group in groups]
 
 
+def is_one_small_source(files: list[InputFile]) -> bool:
+    return sum(file.size + _COST_OF_A_FILE for file in files) < MIN_PART_BYTES // 2
+
+
 def probe(files: list[InputFile], options: InputOptions, selection: Selection) -> None:
     """Read the start of a few files of each kind, so that a wrong column stops the run at once."""
     seen: Counter[str] = Counter()

@@ -34,7 +34,7 @@ def label_tokens(
     """`names` are the entity types of the whole corpus, sorted."""
     chunks, frame = Chunks.of(batch, "text"), Frame.of(staged, tokenize)
     tokens = tokens_of(batch["text"], chunks, staged)
-    note_ids(batch, "text", staged, chunks, tokens.ids)
+    note_ids(batch, "text", staged, tokens.ids)
     spans = fit_to_tokens(flatten(batch[ANNOTATIONS]), tokens, options.cut_tokens)
 
     bounds, rows = offsets_in(tokens.ids), spans["row"].to_numpy()

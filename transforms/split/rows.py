@@ -46,4 +46,5 @@ def separate_splits(
             own = Batch(batch.rows if belongs.all() else batch.rows.filter(belongs), batch.texts)
             parked = bare.park(prepare(own) if prepare else own, f"split-{index}")
             parts.append(replace(parked, split=name, size=own.rows.nbytes))
+    part.release()
     return parts

@@ -20,6 +20,8 @@ from .staged import HIDDEN, Staged
 # White space before a space joins it in byte-level BPE, and a prefix letter does in T5 and XLM-R.
 JOINS_NEXT_CHUNK = r"[\s\p{GCB=Prepend}]$"
 _TEXTS_AT_ONCE = 500
+_CROWDING = 10
+"""Long chunks stay out of the cache once they are a tenth of the bytes."""
 
 
 class RustEncoder:
@@ -43,7 +45,10 @@ class RustEncoder:
         return pa.concat_arrays([id_lists([]), *(id_lists([r.ids for r in rs]) for rs in encoded)])
 
     def chunk_ids(self, chunks: pa.Array) -> pa.ListArray:
-        long = np.flatnonzero(pc.binary_length(chunks).to_numpy() > LONG_CHUNK_BYTES)
+        sizes = pc.binary_length(chunks).to_numpy()
+        long = np.flatnonzero(sizes > LONG_CHUNK_BYTES)
+        if sizes[long].sum() * _CROWDING < sizes.sum():
+            return self._known_chunks(chunks)
         short = replace_rows(chunks, long, pa.repeat("", len(long)))
         return replace_rows(self._known_chunks(short), long, self.whole_ids(chunks.take(long)))
 

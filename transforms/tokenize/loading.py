@@ -3,11 +3,13 @@
 import json
 import os
 import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from ..core import storage
 from ..core.errors import InputError
 from ..core.offload import uses_transformers
+from .options import WORDS
 from .staged import HIDDEN, NEW_TOKENS, Staged
 from .structure import Structure, structure_of
 
@@ -16,13 +18,30 @@ _NO_LIMIT = 1 << 30
 _SAMPLE = "Grüße, world: it's 2 Uhr 東京!"
 
 
+_under_way: dict[str, Future[Any]] = {}
+
+
+def load_ahead(name: str) -> None:
+    """Start loading in a thread. The next `load_tokenizer(name)` gets the result or the error."""
+    from transformers import AutoTokenizer  # noqa: F401
+
+    if name != WORDS and not storage.is_remote(name):
+        _under_way[name] = ThreadPoolExecutor(1).submit(_load, name)
+
+
 def load_tokenizer(name: str, **settings: Any) -> Any:
+    if name in _under_way and not settings:
+        return _under_way.pop(name).result()
+    return _load(name, **settings)
+
+
+def _load(name: str, **settings: Any) -> Any:
     from transformers import AutoTokenizer
 
     if storage.is_remote(name):
         copy = tempfile.TemporaryDirectory()
         storage.copy_folder(name.rstrip("/"), copy.name)
-        tokenizer = load_tokenizer(copy.name, **settings)
+        tokenizer = _load(copy.name, **settings)
         tokenizer.local_copy = copy  # SentencePiece files are read again when it is saved.
         return tokenizer
     local = os.path.expanduser(name)

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..core.arrays import lengths_in, offsets_in, owners
+from ..core.arrays import lengths_in, offsets_in, owners, series
 from ..core.batch import POSITION, Batch
 from ..core.findings import Findings
 from .chunks import Chunks
@@ -25,24 +25,23 @@ def tokenize_rows(batch: Batch, staged: Staged, options: TokenizeOptions) -> Bat
 
 def text_ids(batch: Batch, name: str, staged: Staged) -> pa.ListArray:
     """A text column's ids, before truncation and special tokens."""
-    chunks = Chunks.of(batch, name)
-    ids = encode(encoder_for(staged), batch[name], chunks)
-    note_ids(batch, name, staged, chunks, ids)
+    ids = encode(encoder_for(staged), batch[name], Chunks.of(batch, name))
+    note_ids(batch, name, staged, ids)
     return ids
 
 
-def note_ids(batch: Batch, name: str, staged: Staged, chunks: Chunks, ids: pa.ListArray) -> None:
+def note_ids(batch: Batch, name: str, staged: Staged, ids: pa.ListArray) -> None:
     values = ids.flatten().to_numpy()
     unknown = np.flatnonzero(values == staged.unk) if staged.unk is not None else values[:0]
     if name == batch.texts[0] and POSITION in batch.rows.column_names:
         _offer_sample(batch, name, staged, ids.slice(0, 500))
-    literal = "|".join(map(pl.escape_regex, staged.special_tokens))
+    texts, literal = series(batch[name]), "|".join(map(pl.escape_regex, staged.special_tokens))
     batch.findings.count(
         f"tokens {name}",
         {
             "tokens": len(values),
             "rows_with_unk": len(np.unique(owners(offsets_in(ids), unknown))),
-            "rows_with_literal_special_tokens": literal and len(chunks.rows_matching(literal)),
+            "rows_with_literal_special_tokens": literal and texts.str.contains(literal).sum(),
         },
     )
 

@@ -16,7 +16,8 @@ _BYTE_LEVEL = decoders.ByteLevel()
 
 # Latin, Greek, Cyrillic and Arabic letters that are a grapheme each and compose with no other.
 _LETTER_RANGES = ((0x41, 0x17F), (0x391, 0x3C9), (0x400, 0x45F), (0x621, 0x64A), (0x671, 0x6D3))
-_PUNCTUATION = pl.escape_regex(string.punctuation.replace("'", "") + "„“”«»–—…")
+_MARKS = string.punctuation + "„“”«»–—…"
+_PUNCTUATION = pl.escape_regex(_MARKS.replace("'", ""))
 
 
 class Speller:
@@ -86,13 +87,14 @@ class Speller:
     @functools.cached_property
     def _spellings(self) -> dict[str, str]:
         spellings, start = {}, self.space_mark + "a"
-        for code in (c for first, last in _LETTER_RANGES for c in range(first, last + 1)):
-            letter = chr(code)
-            units = self._ask_tokenizer(f" a{letter}a") if letter.isalpha() else []
+        codes = (c for first, last in _LETTER_RANGES for c in range(first, last + 1))
+        others = _MARKS + string.digits if self._structure.keeps_chunks_whole else ""
+        for letter in (*filter(str.isalpha, map(chr, codes)), *others):
+            units = self._ask_tokenizer(f" a{letter}a")
             if len(units) == 1 and len(units[0]) > len(start) + 1:
                 spellings[letter] = units[0][len(start) : -1]
         return spellings
 
     @functools.cached_property
     def _letters(self) -> str:
-        return "".join(self._spellings)
+        return pl.escape_regex("".join(self._spellings))

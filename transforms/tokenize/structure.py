@@ -22,6 +22,8 @@ class Structure:
     """A text's ids are those of its chunks. A run of letters is one unit."""
     cuts_at_punctuation: bool = False
     """And letters never share a unit with punctuation, the apostrophe aside."""
+    keeps_chunks_whole: bool = False
+    """Or else digits and punctuation, too, stay in one unit with the letters."""
     has_added_words: bool = False
     """Only the whole tokenizer knows these, not its model."""
     byte_level: bool = False
@@ -51,7 +53,11 @@ def structure_of(spec: dict[str, Any]) -> Structure:
         like_gpt2 and not splitters[-1]["add_prefix_space"]
     )
     return Structure(
-        cuts_at_spaces, cuts_at_spaces and cuts_at_punctuation, bool(added), byte_level
+        cuts_at_spaces=cuts_at_spaces,
+        cuts_at_punctuation=cuts_at_spaces and cuts_at_punctuation,
+        keeps_chunks_whole=cuts_at_spaces and set(kinds) <= {"WhitespaceSplit", "Metaspace"},
+        has_added_words=bool(added),
+        byte_level=byte_level,
     )
 
 

@@ -10,7 +10,7 @@ import regex
 
 from ..core.arrays import TEXT, series, whole
 from ..core.errors import InputError
-from ..tokenize.encoder import Encoder, model_ids
+from ..tokenize.encoder import Encoder
 from .draft import Draft, Entry
 from .merging import Merger
 from .options import VocabularyOptions
@@ -36,13 +36,15 @@ def unknown_characters(candidates: pl.DataFrame, draft: Draft) -> Counter[str]:
 def choose_entries(
     draft: Draft,
     candidates: pl.DataFrame,
+    missing: Counter[str],
     running_words: int,
     encoder: Encoder,
     options: VocabularyOptions,
 ) -> None:
+    """`missing` is what `unknown_characters` gave."""
     included = [unit for word in options.include for unit in _one_unit(word, encoder)]
     threshold = max(options.min_count, running_words / WORDS_PER_CHARACTER)
-    characters = sorted((-n, c) for c, n in unknown_characters(candidates, draft).items())
+    characters = sorted((-n, c) for c, n in missing.items())
     frequent = [token for count, token in characters if -count >= threshold]
     excluded = _excluded(options, encoder)
     frequent = [token for token in frequent if token.removeprefix(draft.prefix) not in excluded]
@@ -53,7 +55,7 @@ def choose_entries(
         if not draft.entries or not stale.any():
             return units
         fresh = units.filter(stale)
-        ids = series(model_ids(draft.model(), fresh["text"].to_arrow()))
+        ids = series(draft.spell(fresh["text"].to_arrow()))
         return pl.concat([units.filter(~stale), fresh.with_columns(ids=ids)])
 
     candidates = respelled(candidates, candidates["has_unk"])
@@ -95,7 +97,7 @@ def _excluded(options: VocabularyOptions, encoder: Encoder) -> set[str]:
 
 def _add_included(draft: Draft, units: list[str]) -> int:
     units = list(dict.fromkeys(units))
-    spelled = model_ids(draft.model(), pa.array(units, TEXT)).to_pylist() if units else []
+    spelled = draft.spell(pa.array(units, TEXT)).to_pylist() if units else []
     unknown = [
         (u, ids) for u, ids in zip(units, spelled, strict=True) if ids[1:] or draft.unk in ids
     ]
@@ -180,7 +182,7 @@ def _keep_most_used(
         if not chosen:
             return
         witnesses = np.unique(np.concatenate([uses[entry][1][:_WITNESSES] for entry in chosen]))
-        used = set(model_ids(draft.model(), units.gather(witnesses).to_arrow()).values.to_pylist())
+        used = set(draft.spell(units.gather(witnesses).to_arrow()).values.to_pylist())
         idle = {entry for entry in chosen if draft.ids[entry.token] not in used}
         if not idle:
             return

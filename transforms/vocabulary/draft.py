@@ -9,10 +9,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
+from ..core.arrays import lists_of, offsets_in
+from ..tokenize.encoder import model_ids
 from ..tokenize.engine import build_engine
 
 _BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>")
 _SCORE_MARGIN = 1e-3
+_RUN = 4
 
 
 class Entry(NamedTuple):
@@ -117,8 +122,16 @@ class Draft:
             model["merges"] = model["merges"] + added
         return self._spec | {"model": model}
 
-    def model(self) -> Any:
-        return build_engine({"model": self.spec()["model"]}).model
+    def spell(self, units: pa.Array) -> pa.ListArray:
+        """The ids that the model, as it now stands, gives each unit."""
+        model = self.spec()["model"]
+        if self.kind != "Unigram":
+            return model_ids(build_engine({"model": model}).model, units)
+        needed = _pieces_needed(model, "".join(units.to_pylist()))
+        unk = None if model["unk_id"] is None else needed.index(model["unk_id"])
+        smaller = model | {"vocab": [model["vocab"][id] for id in needed], "unk_id": unk}
+        ids = model_ids(build_engine({"model": smaller}).model, units)
+        return lists_of(pa.array(needed, pa.int32()).take(ids.flatten()), offsets_in(ids))
 
     def _old(self, id: int) -> tuple[int, ...]:
         return (id,) if id < self.old_size else self.entries[id - self.old_size].pieces
@@ -130,6 +143,20 @@ class Draft:
             (_, id), at = min(found)
             ids = [*ids[:at], id, *ids[at + 2 :]]
         return ids
+
+
+def _pieces_needed(unigram: dict[str, Any], text: str) -> list[int]:
+    """The ids of at least those pieces that can matter for a text. All of XLM-R takes a second to build."""
+    runs = {text[at : at + size] for size in range(1, _RUN + 1) for at in range(len(text))}
+    lowest = min(score for _, score in unigram["vocab"])  # UNK's score follows from it.
+    return [
+        id
+        for id, (piece, score) in enumerate(unigram["vocab"])
+        if (piece[:_RUN] in runs and piece[-_RUN:] in runs)
+        or piece.startswith("<0x")
+        or score == lowest
+        or id == unigram["unk_id"]
+    ]
 
 
 def _inverse(vocab: dict[str, int]) -> dict[int, str]:

@@ -57,13 +57,14 @@ def extend_tokenizer(
         return Extended(base, frozenset(), findings)
     draft = Draft(json.loads(storage.read(f"{base.folder}/tokenizer.json")), base.unk)
     characters: Counter[str] = Counter()
-    for token, count in unknown_characters(candidates, draft).items():
+    missing = unknown_characters(candidates, draft)
+    for token, count in missing.items():
         characters[token[-1]] += count
     ranked = sorted(characters.items(), key=lambda item: (-item[1], item[0]))
     findings.count(f"unknown characters {name}", dict(ranked[:100]))
     if extends:
         running = findings.counts[f"words {name}"]["running"]
-        choose_entries(draft, candidates, running, encoder_for(base), options)
+        choose_entries(draft, candidates, missing, running, encoder_for(base), options)
     if not draft.entries and not draft.merged_tokens:
         return Extended(base, frozenset(), findings)
     findings.count(f"words {name}", {"added": len(draft.entries)})

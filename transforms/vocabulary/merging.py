@@ -4,9 +4,10 @@ import heapq
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 
-from ..core.arrays import lengths_in, offsets_in
+from ..core.arrays import lengths_in, offsets_in, whole
 
 
 class Merger:
@@ -22,9 +23,10 @@ class Merger:
         self._next, self._previous = places + 1, places - 1
         self._next[offsets[1:] - 1] = self._previous[offsets[:-1]] = -1
         self._min_count = min_count
-        order = np.argsort(self._ids[:-1], kind="stable")
-        ids, starts = np.unique(self._ids[order], return_index=True)
-        self._places = dict(zip(ids.tolist(), np.split(order, starts[1:]), strict=False))
+        by_id = pl.DataFrame({"id": self._ids[:-1], "places": places}).group_by("id").all()
+        lists = whole(by_id["places"].to_arrow())
+        groups = np.split(lists.flatten().to_numpy(), offsets_in(lists)[1:-1])
+        self._places = dict(zip(by_id["id"].to_list(), groups, strict=True))
         self._queue = list(self._pairs_at(places))
         heapq.heapify(self._queue)
 

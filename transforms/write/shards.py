@@ -94,10 +94,12 @@ def write_shard(
     return Written(Findings.merge(findings), keys)
 
 
-def _batches(part: Part) -> Iterable[Batch]:
+def _batches(part: Part) -> Iterator[Batch]:
     if part.split is not None:
-        return part.load_in_slices()
-    return [Batch(pa.concat_tables(map(tables.load, part.dropped)).sort_by(POSITION))]
+        yield from part.load_in_slices()
+    else:
+        yield Batch(pa.concat_tables(map(tables.load, part.dropped)).sort_by(POSITION))
+    part.release()
 
 
 def _dataset_columns(batch: Batch, workspace: Workspace) -> pa.Table:
@@ -134,7 +136,10 @@ def _parquet_writer(file: IO[bytes], schema: pa.Schema) -> pq.ParquetWriter:
         name for name in schema.names if name not in ("text", "source", "target", "source_row")
     ]
     paths = [f"{name}.list.element" if name in TOKEN_COLUMNS else name for name in repeats]
-    return pq.ParquetWriter(file, schema, use_dictionary=paths, write_statistics=False)
+    # On text, zstd is both faster and a quarter smaller than Snappy.
+    return pq.ParquetWriter(
+        file, schema, compression="zstd", use_dictionary=paths, write_statistics=False
+    )
 
 
 @contextlib.contextmanager

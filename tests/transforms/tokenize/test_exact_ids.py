@@ -1,6 +1,7 @@
 """The shortcuts must give the tokenizer's own ids, whatever the text."""
 
 import json
+import string
 
 import pyarrow as pa
 import pytest
@@ -76,6 +77,15 @@ def assert_new_ids_are_reachable(out, base, used):
             entry["id"]
         ]
         assert max(entry["pieces"]) < len(base) <= entry["id"]
+
+
+@pytest.mark.parametrize("name", [XLMR, T5])
+def test_digits_and_marks_among_letters(tmp_path, name):
+    marks = string.punctuation + string.digits + "„“”«»–—…"
+    texts = [f"{a}{b} Haus{a}{b} {a}ß{b}a" for a in marks for b in marks]
+    staged = stage(tokenizer(name), str(tmp_path / "staged"), name)
+    assert staged.structure.keeps_chunks_whole
+    assert ids_of(texts, staged) == tokenizer(name)(texts, add_special_tokens=False)["input_ids"]
 
 
 def variant(name, added=(), **parts):

@@ -4,18 +4,30 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import pyarrow as pa
 import pytest
 import tokenizers
 import torch
 import transformers
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.pipelines import InputError
 from corpusmill.transforms import extend_embeddings
 from corpusmill.transforms.core.arrays import id_lists
+from corpusmill.transforms.vocabulary.draft import Draft
 from corpusmill.transforms.vocabulary.merging import Merger
-from tests.support import GERMAN_BERT, GPT2, ROBERTA, SAMPLE, T5, mill, real_posts, tokenizer
+from tests.support import (
+    GERMAN_BERT,
+    GPT2,
+    ROBERTA,
+    SAMPLE,
+    T5,
+    mill,
+    odd_texts,
+    real_posts,
+    tokenizer,
+)
 
 NOISE = "RT @quatschhandle: www.quatschlink.de/x quatschmail@example.org 987654321"
 POSTS = [f"{n} Boosterimpfung Lockdown, Zwetschge Aprikosenkern {NOISE}" for n in range(6)] + [
@@ -202,3 +214,17 @@ def test_new_embedding_rows_are_the_mean_of_their_pieces(tmp_path, name, tied):
         )
     ids = torch.tensor([max(out.column("input_ids"), key=max)])
     assert model(input_ids=ids, labels=ids).loss.isfinite()
+
+
+def test_a_draft_spells_as_the_whole_unigram_model_does():
+    backend = tokenizer(T5).backend_tokenizer
+    draft = Draft(json.loads(backend.to_str()), tokenizer(T5).unk_token_id)
+
+    @given(st.lists(odd_texts, min_size=1, max_size=20))
+    @settings(max_examples=30)
+    def check(texts):
+        units = [f"▁{text}" for text in texts]
+        expected = [[piece.id for piece in backend.model.tokenize(unit)] for unit in units]
+        assert draft.spell(pa.array(units, pa.large_string())).to_pylist() == expected
+
+    check()
