@@ -49,7 +49,6 @@ def main() -> None:
         rows = max(int(case.rows * args.scale), 1000)
         places = {
             "in": corpus(case.corpus, rows, args.data, args.scratch),
-            "first": outputs / "0",
             "python": sys.executable,
             "corpusmill": Path(sys.executable).with_name("corpusmill"),
             "peers": args.peers,

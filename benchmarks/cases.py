@@ -36,6 +36,7 @@ MAKERS: dict[str, corpora.Maker] = {ending: corpora.in_format(ending) for ending
         "pairs",
         "entities",
         "vectors",
+        "finished_output",
     )
 }
 
@@ -115,11 +116,11 @@ CASES = {
     "one-file": Case("one_file", 400_000, {"corpusmill": ours()}),
     **{ending: Case(ending, 400_000, {"corpusmill": ours()}) for ending in FORMATS},
     "tfrecord": Case(
-        "posts",
-        400_000,
+        "finished_output",
+        2_000_000,
         {
-            "corpusmill": ours("output.formats=[parquet,tfrecord]"),
-            "Beam's sink, writing only": other_peer("beam_tfrecord", "{first}"),
+            "corpusmill's writer": "{python} -m benchmarks.write_tfrecord {in} {out}",
+            "Beam's sink": other_peer("beam_tfrecord"),
         },
     ),
     "translation": Case(

@@ -5,6 +5,7 @@ import json
 import random
 import re
 import string
+import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, count, islice
@@ -73,6 +74,15 @@ no_spaces = _from_posts(
         + "。"
     )
 )
+
+
+def finished_output(data: Path, folder: Path, rows: int) -> None:
+    from corpusmill.pipelines import run
+
+    with tempfile.TemporaryDirectory() as source:
+        posts(data, Path(source), rows)
+        tokenizer = "google-bert/bert-base-german-cased"
+        run({"input.paths": source, "output.path": folder, "tokenizer": tokenizer})
 
 
 def in_format(ending: str) -> Maker:
