@@ -36,7 +36,7 @@ def _read_sheets(reading: Reading, book: Any) -> Iterator[pa.Table]:
     passed_over: dict[str, list[str]] = {}
     found = False
     for name in book.sheet_names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         cells = ([_value(c) for c in row] for row in (sheet.iter_rows() if sheet.height else ()))
         rows = (row for row in cells if any((as_text(c) or "").strip() for c in row))
         top = list(islice(rows, TITLE_ROWS))
