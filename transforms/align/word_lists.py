@@ -32,6 +32,8 @@ def read_words(file: InputFile) -> list[str]:
 def read_pairs(file: InputFile) -> list[tuple[str, ...]]:
     """Each line's fields, by the separator that gives most lines two."""
     lines = read_words(file)
+    if not lines:
+        raise reading_of(file).refuse("is empty.")
 
     def fields(line: str, separator: str) -> tuple[str, ...]:
         parts = line.split(separator.strip(" ") or None)

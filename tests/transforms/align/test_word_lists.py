@@ -1,5 +1,6 @@
 import pytest
 
+from corpusmill.pipelines import InputError
 from corpusmill.transforms.align.word_lists import read_pairs
 from corpusmill.transforms.read.files import list_files
 
@@ -22,3 +23,8 @@ def test_a_column_of_scores_is_ignored(file, separator):
 def test_a_lone_number_is_no_score(file):
     path = file("pairs.txt", "the le\nsummer été\nWindows Windows 10\n")
     assert read_pairs(list_files([str(path)]).files[0])[2] == ("Windows", "Windows", "10")
+
+
+def test_an_empty_dictionary_is_called_empty(file):
+    with pytest.raises(InputError, match="is empty"):
+        read_pairs(list_files([str(file("pairs.txt", "\n\n"))]).files[0])
