@@ -26,6 +26,7 @@ def _children_cpu() -> float:
 def measure(command: list[str], patience: float | None) -> Measurement | None:
     """None if the command was stopped after `patience` seconds."""
     peak, ended = 0, threading.Event()
+    seen: dict[int, float] = {}  # getrusage misses the children of a process that nobody waits for.
 
     def watch() -> None:
         nonlocal peak
@@ -33,6 +34,7 @@ def measure(command: list[str], patience: float | None) -> Measurement | None:
             with contextlib.suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
+                seen.update({member.pid: sum(member.cpu_times()[:2]) for member in family})
 
     with tempfile.TemporaryFile() as log:
         start, cpu = time.perf_counter(), _children_cpu()
@@ -51,4 +53,5 @@ def measure(command: list[str], patience: float | None) -> Measurement | None:
         if status:
             log.seek(0)
             raise RuntimeError(f"{command} failed:\n{log.read().decode(errors='replace')[-3000:]}")
-    return Measurement(time.perf_counter() - start, _children_cpu() - cpu, peak / 1e6)
+    wall = time.perf_counter() - start
+    return Measurement(wall, max(_children_cpu() - cpu, sum(list(seen.values()))), peak / 1e6)
