@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core import storage
-from ..core.arrays import id_lists, join_lists, lists_of, offsets_in, replace_rows
+from ..core.arrays import id_lists, join_lists, lists_of, offsets_in, replace_rows, series
 from .cache import IdCache
 from .chunks import LONG_CHUNK_BYTES, Chunks
 from .engine import build_engine
-from .speller import Speller
+from .speller import IDEOGRAPHS, Speller
 from .staged import HIDDEN, Staged
 
 # White space before a space joins it in byte-level BPE, and a prefix letter does in T5 and XLM-R.
@@ -31,7 +31,7 @@ class RustEncoder:
         self.backend = build_engine(json.loads(storage.read(staged.engine)))
         self.backend.encode_special_tokens = True
         self.cuts_at_spaces = staged.structure.cuts_at_spaces
-        self._has_added_words = staged.structure.has_added_words
+        self._structure = staged.structure
         speller = Speller(self.backend, staged.structure)
         self.units, self.readable = speller.units, speller.readable
         self.space_mark = speller.space_mark
@@ -50,7 +50,14 @@ class RustEncoder:
         if sizes[long].sum() * _CROWDING < sizes.sum():
             return self._known_chunks(chunks)
         short = replace_rows(chunks, long, pa.repeat("", len(long)))
-        return replace_rows(self._known_chunks(short), long, self.whole_ids(chunks.take(long)))
+        return replace_rows(self._known_chunks(short), long, self._long_ids(chunks.take(long)))
+
+    def _long_ids(self, chunks: pa.Array) -> pa.ListArray:
+        if self._structure.cuts_at_ideographs:
+            with_ideographs = series(chunks).str.contains(f"[{IDEOGRAPHS}]").sum()
+            if with_ideographs > len(chunks) / 2:
+                return self._encode_chunks(chunks)
+        return self.whole_ids(chunks)
 
     def unit_ids(self, units: pa.Array) -> pa.ListArray:
         return model_ids(self.backend.model, units)
@@ -62,7 +69,7 @@ class RustEncoder:
         return lists_of(names.take(distinct.indices), offsets_in(ids))
 
     def _encode_chunks(self, chunks: pa.Array) -> pa.ListArray:
-        if self._has_added_words:
+        if self._structure.has_added_words:
             return self.whole_ids(chunks)
         units = self.units(chunks)
         distinct = units.flatten().dictionary_encode()

@@ -16,6 +16,7 @@ _BYTE_LEVEL = decoders.ByteLevel()
 
 # Latin, Greek, Cyrillic and Arabic letters that are a grapheme each and compose with no other.
 _LETTER_RANGES = ((0x41, 0x17F), (0x391, 0x3C9), (0x400, 0x45F), (0x621, 0x64A), (0x671, 0x6D3))
+IDEOGRAPHS = r"\u4e00-\u9fff"
 _MARKS = string.punctuation + "„“”«»–—…"
 _PUNCTUATION = pl.escape_regex(_MARKS.replace("'", ""))
 
@@ -39,9 +40,15 @@ class Speller:
         cut = texts.str.contains(f"^ ?[{letters}{_PUNCTUATION}]+$") & texts.str.contains(
             f"[{_PUNCTUATION}]"
         )
-        rows = np.flatnonzero(cut.to_numpy())
-        pieces = texts.gather(rows).str.extract_all(f" ?[{letters}]+| ?[{_PUNCTUATION}]+")
-        atoms = replace_rows(lists_of(chunks, np.arange(len(chunks) + 1)), rows, pieces.to_arrow())
+        cuts = {f" ?[{letters}]+| ?[{_PUNCTUATION}]+": cut}
+        if self._structure.cuts_at_ideographs:
+            cuts[f"[{IDEOGRAPHS}]|[^{IDEOGRAPHS}]+"] = texts.str.contains(f"[{IDEOGRAPHS}]")
+        atoms = lists_of(chunks, np.arange(len(chunks) + 1))
+        for pattern, applies in cuts.items():
+            rows = np.flatnonzero(applies.to_numpy())
+            atoms = replace_rows(
+                atoms, rows, texts.gather(rows).str.extract_all(pattern).to_arrow()
+            )
         distinct = atoms.flatten().dictionary_encode()
         return join_lists(
             self._spell(distinct.dictionary).take(distinct.indices), offsets_in(atoms)

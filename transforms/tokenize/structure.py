@@ -22,8 +22,10 @@ class Structure:
     """A text's ids are those of its chunks. A run of letters is one unit."""
     cuts_at_punctuation: bool = False
     """And letters never share a unit with punctuation, the apostrophe aside."""
+    cuts_at_ideographs: bool = False
+    """And each Chinese character is a unit, whatever stands beside it."""
     keeps_chunks_whole: bool = False
-    """Or else digits and punctuation, too, stay in one unit with the letters."""
+    """Digits and punctuation, too, stay in one unit with the letters."""
     has_added_words: bool = False
     """Only the whole tokenizer knows these, not its model."""
     byte_level: bool = False
@@ -52,9 +54,12 @@ def structure_of(spec: dict[str, Any]) -> Structure:
     cuts_at_punctuation = kinds == ["BertPreTokenizer"] or (
         like_gpt2 and not splitters[-1]["add_prefix_space"]
     )
+    like_bert = kinds == ["BertPreTokenizer"] and cuts_at_spaces and not added
     return Structure(
         cuts_at_spaces=cuts_at_spaces,
         cuts_at_punctuation=cuts_at_spaces and cuts_at_punctuation,
+        cuts_at_ideographs=like_bert
+        and (spec["normalizer"] or {}).get("handle_chinese_chars", False),
         keeps_chunks_whole=cuts_at_spaces and set(kinds) <= {"WhitespaceSplit", "Metaspace"},
         has_added_words=bool(added),
         byte_level=byte_level,

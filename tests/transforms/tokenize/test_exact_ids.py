@@ -88,6 +88,21 @@ def test_digits_and_marks_among_letters(tmp_path, name):
     assert ids_of(texts, staged) == tokenizer(name)(texts, add_special_tokens=False)["input_ids"]
 
 
+@pytest.mark.parametrize("name", TOKENIZERS[:3])
+def test_text_with_no_spaces(tmp_path, name):
+    staged = stage(tokenizer(name), str(tmp_path / "staged"), name)
+    assert staged.structure.cuts_at_ideographs
+    pieces = st.one_of(odd_texts, st.text("東京\u4e00\u9fff\u4dff\ua000のタ。", min_size=20))
+
+    @given(st.lists(st.lists(pieces, max_size=4).map("".join), min_size=10, max_size=10))
+    @settings(max_examples=40)
+    def check(texts):
+        expected = tokenizer(name)(texts, add_special_tokens=False)["input_ids"]
+        assert ids_of(texts, staged) == expected
+
+    check()
+
+
 def variant(name, added=(), **parts):
     backend = tokenizers.Tokenizer.from_str(tokenizer(name).backend_tokenizer.to_str())
     for part, value in parts.items():
@@ -105,6 +120,12 @@ def like_llama_3():
 OTHERS = {
     "added words": (True, lambda: variant(GERMAN_BERT, ["rang", "a-b"])),
     "an added phrase": (False, lambda: variant(GERMAN_BERT, ["Impfung Impfung"])),
+    "Chinese in words": (
+        True,
+        lambda: variant(
+            GERMAN_BERT, normalizer=normalizers.BertNormalizer(handle_chinese_chars=False)
+        ),
+    ),
     "a prefix space": (True, lambda: variant(GPT2, pre_tokenizer=pre_tokenizers.ByteLevel(True))),
     "Llama 3's pattern": (True, like_llama_3),
     "no splitting": (
