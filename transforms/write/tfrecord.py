@@ -4,6 +4,7 @@ Example{1: Features{1: repeated entry{1: name, 2: Feature{1: bytes, 2: floats, 3
 each of the three lists holds its values in field 1.
 """
 
+import functools
 import json
 from typing import IO
 
@@ -15,10 +16,11 @@ import pyarrow.compute as pc
 from ..core.arrays import offsets_in, whole
 
 _BYTES = pa.large_binary()
-_TABLE_LIMIT = 1 << 21
+_LEAST_IN_TABLE, _TABLE_LIMIT = -100, 1 << 18
+"""From the label that is ignored to past XLM-R's last id."""
 _ROWS_AT_ONCE = 1 << 13
 
-Pieces = list[pa.Array | bytes]
+Pieces = list[pa.Array]
 """Each row's bytes, not yet joined: joining once at the end copies every byte once."""
 
 
@@ -26,8 +28,8 @@ def write_examples(file: IO[bytes], table: pa.Table) -> None:
     for start in range(0, len(table), _ROWS_AT_ONCE):
         examples = serialize(table.slice(start, _ROWS_AT_ONCE))
         sizes = pc.binary_length(examples).to_numpy().astype("<u8")
-        distinct, which = np.unique(sizes, return_inverse=True)
-        size_checks = _checksums([size.tobytes() for size in distinct])[which]
+        distinct, which = _distinct(sizes)
+        size_checks = _checksums(_fixed(distinct).to_pylist())[which]
         checks = _checksums(examples.to_pylist())
         records = _join([_fixed(sizes), _fixed(size_checks), examples, _fixed(checks)])
         file.write(records.buffers()[2][: pc.sum(pc.binary_length(records)).as_py()])
@@ -36,13 +38,17 @@ def write_examples(file: IO[bytes], table: pa.Table) -> None:
 def serialize(table: pa.Table) -> pa.Array:
     features: Pieces = []
     for name, column in zip(table.column_names, table.columns, strict=True):
-        key = _join(_field(1, [pa.array([name], _BYTES)]))[0].as_py()
-        features += _field(1, [key, *_field(2, _feature(whole(column)))])
-    return _join(_field(1, features))
+        key = _join(_inside([pa.array([name], _BYTES)], _tag(1)))[0].as_py()
+        content, fields = _feature(whole(column))
+        features += _inside([content], *map(_tag, fields), key + _tag(2), _tag(1))
+    return _join(_inside(features, _tag(1)))
 
 
-def _feature(column: pa.Array) -> Pieces:
-    """A null is an empty list. What is neither number nor text is stored as JSON."""
+def _feature(column: pa.Array) -> tuple[pa.Array, tuple[int, ...]]:
+    """Each row's bytes, and the fields that they lie in, innermost first.
+
+    A null is an empty list. What is neither number nor text is stored as JSON.
+    """
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     is_list = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
@@ -59,23 +65,37 @@ def _feature(column: pa.Array) -> Pieces:
 
     if pa.types.is_integer(values.type) or pa.types.is_boolean(values.type):
         numbers = values.to_numpy(zero_copy_only=False)
-        return _field(3, _field(1, [_by_row(_varints(numbers), offsets)]))
+        return _by_row(_varints(numbers), offsets), (1, 3)
     if pa.types.is_floating(values.type):
-        return _field(2, _field(1, [_by_row(_fixed(values.to_numpy().astype("<f4")), offsets)]))
+        return _by_row(_fixed(values.to_numpy().astype("<f4")), offsets), (1, 2)
     if pa.types.is_nested(values.type):
         values = pa.array(
             [json.dumps(v, ensure_ascii=False, default=str) for v in values.to_pylist()]
         )
     elif "binary" not in str(values.type):
         values = values.cast(pa.large_string())
-    texts = _field(1, [values.cast(_BYTES)])
-    is_one_each = len(values) == len(column) and not is_list
-    return _field(1, texts if is_one_each else [_by_row(_join(texts), offsets)])
+    texts = values.cast(_BYTES)
+    if len(values) == len(column) and not is_list:
+        return texts, (1, 1)
+    return _by_row(_join(_inside([texts], _tag(1))), offsets), (1,)
 
 
-def _field(number: int, content: Pieces) -> Pieces:
-    sizes = sum(len(p) if isinstance(p, bytes) else _sizes(p) for p in content)
-    return [bytes([number << 3 | 2]), _varints(np.asarray(sizes)), *content]
+def _tag(field: int) -> bytes:
+    return bytes([field << 3 | 2])
+
+
+def _inside(content: Pieces, *tags: bytes) -> Pieces:
+    """Nest in fields, innermost first. Their heads depend on the size alone, and sizes repeat."""
+    sizes, which = _distinct(np.sum([_sizes(piece) for piece in content], axis=0))
+    heads = pa.repeat(pa.scalar(b"", _BYTES), len(sizes))
+    for tag in tags:
+        heads = _join([pa.scalar(tag, _BYTES), _varints(sizes + _sizes(heads)), heads])
+    return [heads.take(which), *content]
+
+
+def _distinct(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    encoded = pa.array(numbers).dictionary_encode()
+    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
 
 
 def _sizes(values: pa.Array) -> np.ndarray:
@@ -85,16 +105,26 @@ def _sizes(values: pa.Array) -> np.ndarray:
 def _varints(numbers: np.ndarray) -> pa.Array:
     """[1, 300] -> [b"\\x01", b"\\xac\\x02"]. A negative number takes ten bytes."""
     low, high = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, 0)
-    if high - low < min(len(numbers) // 2, _TABLE_LIMIT):
-        # Ids repeat, so each is worked out once.
-        return _varints(np.arange(low, high + 1)).take(numbers.astype(np.int64) - low)
+    if low >= _LEAST_IN_TABLE and high < _TABLE_LIMIT:
+        return _varint_table().take(numbers.astype(np.int32, copy=False) - _LEAST_IN_TABLE)
+    return _computed_varints(numbers)
+
+
+def _computed_varints(numbers: np.ndarray) -> pa.Array:
     bits = numbers.astype(np.int64).view(np.uint64)
-    width = 10 if low < 0 else max(1, -(-high.bit_length() // 7))
+    width = max(1, -(-int(bits.max(initial=0)).bit_length() // 7))
     rests = bits[:, None] >> (np.arange(width, dtype=np.uint64) * np.uint64(7))
     used = rests > 0
     used[:, 0] = True
     data = (rests & np.uint64(0x7F)).astype(np.uint8) | (rests > 0x7F).astype(np.uint8) << 7
     return _binary(data[used], np.append(0, np.cumsum(used.sum(axis=1))))
+
+
+@functools.cache
+def _varint_table() -> pa.Array:
+    """Ids repeat, so each is worked out once."""
+    signs = (np.arange(_LEAST_IN_TABLE, 0), np.arange(_TABLE_LIMIT))
+    return pa.concat_arrays([_computed_varints(numbers) for numbers in signs])
 
 
 def _binary(data: np.ndarray | pa.Buffer, offsets: np.ndarray) -> pa.Array:
@@ -113,8 +143,7 @@ def _by_row(values: pa.Array, offsets: np.ndarray) -> pa.Array:
 
 
 def _join(pieces: Pieces) -> pa.Array:
-    arrays = [pa.scalar(p, _BYTES) if isinstance(p, bytes) else p for p in (*pieces, b"")]
-    return pc.binary_join_element_wise(*arrays)
+    return pc.binary_join_element_wise(*pieces, pa.scalar(b"", _BYTES))
 
 
 def _checksums(contents: list[bytes]) -> np.ndarray:

@@ -16,7 +16,9 @@ SCHEMA = pa.schema(
         "tags": pa.list_(pa.string()),
     }
 )
-NUMBERS = st.one_of(st.integers(-100, 300), st.integers(-(2**63), 2**63 - 1))
+NUMBERS = st.one_of(
+    st.integers(-102, 300), st.integers(2**18 - 2, 2**18 + 1), st.integers(-(2**63), 2**63 - 1)
+)
 TEXTS = st.text(st.characters(codec="utf-8"), max_size=200)
 VALUES = (
     TEXTS,
