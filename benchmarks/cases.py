@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from corpusmill.pipelines.local.pool import WORKER_ENVIRONMENT
+
 from . import corpora
 
 BERT, GPT2, XLMR = (
@@ -14,6 +16,7 @@ _API = (
     f"output=dict(path='{{out}}'), tokenizer='{BERT}', vocabulary=dict(add=900), "
     'tokenize=dict(max_length=128), workers=2))"'
 )
+_AS_A_WORKER = " ".join(["env", *map("=".join, WORKER_ENVIRONMENT.items()), "{python}"])
 
 
 class Case(NamedTuple):
@@ -58,8 +61,9 @@ def other_peer(job: str, source: str = "{in}") -> str:
     return f"{{peers}} benchmarks/peers/other_jobs.py {job} {source} {{out}}"
 
 
-def _beside_datasets(corpus: str, rows: int) -> Case:
-    return Case(corpus, rows, {"corpusmill": ours(), "datasets": peer("datasets")})
+def _beside_datasets(corpus: str, rows: int, tokenizer: str = BERT) -> Case:
+    theirs = peer("datasets", f"--tokenizer {tokenizer}")
+    return Case(corpus, rows, {"corpusmill": ours(tokenizer=tokenizer), "datasets": theirs})
 
 
 def _with_tokenizer(name: str) -> Case:
@@ -111,6 +115,8 @@ CASES = {
         },
     ),
     "no-spaces": _beside_datasets("no_spaces", 200_000),
+    "no-spaces-gpt2": _beside_datasets("no_spaces", 200_000, GPT2),
+    "no-spaces-xlm-r": _beside_datasets("no_spaces", 200_000, XLMR),
     "mojibake": _beside_datasets("mojibake", 200_000),
     "tiny-files": _beside_datasets("tiny_files", 100_000),
     "one-file": Case("one_file", 400_000, {"corpusmill": ours()}),
@@ -119,7 +125,7 @@ CASES = {
         "finished_output",
         2_000_000,
         {
-            "corpusmill's writer": "{python} -m benchmarks.write_tfrecord {in} {out}",
+            "corpusmill's writer": f"{_AS_A_WORKER} -m benchmarks.write_tfrecord {{in}} {{out}}",
             "Beam's sink": other_peer("beam_tfrecord"),
         },
     ),
