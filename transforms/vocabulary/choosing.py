@@ -10,6 +10,7 @@ import regex
 
 from ..core.arrays import TEXT, series, whole
 from ..core.errors import InputError
+from ..dedup.keys import hash_values
 from ..tokenize.encoder import Encoder
 from .draft import Draft, Entry
 from .merging import Merger
@@ -20,6 +21,8 @@ WORDS_PER_CHARACTER = 5_000
 _NUMBER = r"^[^\p{L}]*\p{N}[^\p{L}]*$"
 _SPARE_MERGES = 2
 _WITNESSES = 12
+MAX_PIECES = 4_000_000
+"""Bounds the memory of merging. Only text with no spaces, where a unit is a sentence, has more."""
 
 
 def unknown_characters(candidates: pl.DataFrame, draft: Draft) -> Counter[str]:
@@ -50,6 +53,8 @@ def choose_entries(
     frequent = [token for token in frequent if token.removeprefix(draft.prefix) not in excluded]
     for token in frequent[: max(options.add - len(included), 0)]:
         draft.add(token, [draft.unk or 0])
+    if not included and len(draft.entries) >= options.add:
+        return
 
     def respelled(units: pl.DataFrame, stale: pl.Series) -> pl.DataFrame:
         if not draft.entries or not stale.any():
@@ -58,6 +63,7 @@ def choose_entries(
         ids = series(draft.spell(fresh["text"].to_arrow()))
         return pl.concat([units.filter(~stale), fresh.with_columns(ids=ids)])
 
+    candidates = _within_limit(candidates)
     candidates = respelled(candidates, candidates["has_unk"])
     chosen = len(draft.entries) + _add_included(draft, included)
     candidates = candidates.filter(
@@ -68,6 +74,17 @@ def choose_entries(
     elif options.add > len(draft.entries):
         candidates = respelled(candidates, pl.repeat(bool(included), len(candidates), eager=True))
         _add_savings(draft, candidates, options, _permits(draft, encoder, excluded))
+
+
+def _within_limit(candidates: pl.DataFrame) -> pl.DataFrame:
+    """The most frequent units and, of equals, a sample that does not favour any spelling."""
+    pieces = pl.col("ids").list.len().cast(pl.Int64)
+    if candidates.select(pieces.sum()).item() <= MAX_PIECES:
+        return candidates
+    fitting = candidates.filter(pieces <= MAX_PIECES)
+    lots = pl.Series(hash_values(fitting["text"].to_arrow()))
+    ranked = fitting.sort("weight", lots, descending=True)
+    return ranked.filter(pieces.cum_sum() <= MAX_PIECES)
 
 
 def _units(words: tuple[str, ...], encoder: Encoder) -> pa.ListArray:

@@ -18,6 +18,8 @@ from ..tokenize.engine import build_engine
 _BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>")
 _SCORE_MARGIN = 1e-3
 _RUN = 4
+_MAX_SEARCHED_BYTES = 1 << 20
+"""Past this, finding the pieces that a text needs takes longer than building them all."""
 
 
 class Entry(NamedTuple):
@@ -125,7 +127,7 @@ class Draft:
     def spell(self, units: pa.Array) -> pa.ListArray:
         """The ids that the model, as it now stands, gives each unit."""
         model = self.spec()["model"]
-        if self.kind != "Unigram":
+        if self.kind != "Unigram" or units.nbytes > _MAX_SEARCHED_BYTES:
             return model_ids(build_engine({"model": model}).model, units)
         needed = _pieces_needed(model, "".join(units.to_pylist()))
         unk = None if model["unk_id"] is None else needed.index(model["unk_id"])

@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pytest
 import tokenizers
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 from corpusmill.pipelines import InputError
 from corpusmill.transforms import extend_embeddings
 from corpusmill.transforms.core.arrays import id_lists
+from corpusmill.transforms.vocabulary import choosing
 from corpusmill.transforms.vocabulary.draft import Draft
 from corpusmill.transforms.vocabulary.merging import Merger
 from tests.support import (
@@ -228,3 +230,14 @@ def test_a_draft_spells_as_the_whole_unigram_model_does():
         assert draft.spell(pa.array(units, pa.large_string())).to_pylist() == expected
 
     check()
+
+
+def test_long_units_are_sampled_after_the_frequent_ones(monkeypatch):
+    monkeypatch.setattr(choosing, "MAX_PIECES", 1000)
+    rare = [(f"{first}{n}", 1, [7] * 10) for first in "az" for n in range(500)]
+    rows = [*rare, ("often", 9, [7] * 10), ("huge", 99, [7] * 1001)]
+    units = pl.DataFrame(rows, ["text", "weight", "ids"], orient="row")
+    kept = choosing._within_limit(units)["text"].to_list()
+    assert (len(kept), kept[0]) == (100, "often")
+    assert 30 < sum(text[0] == "a" for text in kept) < 70
+    assert choosing._within_limit(units.reverse())["text"].to_list() == kept
