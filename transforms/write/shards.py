@@ -97,9 +97,9 @@ def write_shard(
 def _batches(part: Part) -> Iterator[Batch]:
     if part.split is not None:
         yield from part.load_in_slices()
+        part.release()
     else:
         yield Batch(pa.concat_tables(map(tables.load, part.dropped)).sort_by(POSITION))
-    part.release()
 
 
 def _dataset_columns(batch: Batch, workspace: Workspace) -> pa.Table:

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import offsets_in, whole
+from ..core.arrays import offsets_in, offsets_of, whole
 
 _BYTES = pa.large_binary()
 _LEAST_IN_TABLE, _TABLE_LIMIT = -100, 1 << 18
@@ -60,7 +60,7 @@ def _feature(column: pa.Array) -> tuple[pa.Array, tuple[int, ...]]:
     else:
         values, offsets = column, np.arange(len(column) + 1)
     if values.null_count:
-        offsets = np.append(0, np.cumsum(values.is_valid().to_numpy(False)))[offsets]
+        offsets = offsets_of(values.is_valid().to_numpy(False))[offsets]
         values = values.drop_null()
 
     if pa.types.is_integer(values.type) or pa.types.is_boolean(values.type):
@@ -117,7 +117,7 @@ def _computed_varints(numbers: np.ndarray) -> pa.Array:
     used = rests > 0
     used[:, 0] = True
     data = (rests & np.uint64(0x7F)).astype(np.uint8) | (rests > 0x7F).astype(np.uint8) << 7
-    return _binary(data[used], np.append(0, np.cumsum(used.sum(axis=1))))
+    return _binary(data[used], offsets_of(used.sum(axis=1)))
 
 
 @functools.cache

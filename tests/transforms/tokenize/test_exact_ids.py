@@ -37,8 +37,8 @@ def ids_of(texts, staged):
     return encode(encoder_for(staged), column, Chunks.cut(column)).to_pylist()
 
 
-def assert_same_on_odd_texts(reference, staged, examples=40):
-    @given(st.lists(odd_texts, min_size=25, max_size=25))
+def assert_same_on_odd_texts(reference, staged, examples=40, kind=odd_texts):
+    @given(st.lists(kind, min_size=25, max_size=25))
     @settings(max_examples=examples)
     def check(texts):
         assert ids_of(texts, staged) == reference(texts, add_special_tokens=False)["input_ids"]
@@ -93,14 +93,8 @@ def test_text_with_no_spaces(tmp_path, name):
     staged = stage(tokenizer(name), str(tmp_path / "staged"), name)
     assert staged.structure.cuts_at_ideographs
     pieces = st.one_of(odd_texts, st.text("東京\u4e00\u9fff\u4dff\ua000のタ。", min_size=20))
-
-    @given(st.lists(st.lists(pieces, max_size=4).map("".join), min_size=10, max_size=10))
-    @settings(max_examples=40)
-    def check(texts):
-        expected = tokenizer(name)(texts, add_special_tokens=False)["input_ids"]
-        assert ids_of(texts, staged) == expected
-
-    check()
+    texts = st.lists(pieces, max_size=4).map("".join)
+    assert_same_on_odd_texts(tokenizer(name), staged, kind=texts)
 
 
 def variant(name, added=(), **parts):
