@@ -17,7 +17,7 @@ from .config_file import load_config
 from .folder import OutputFolder
 from .local.imports import fetch_tokenizer
 from .local.pool import LocalPool
-from .runner import beam_flags, is_set, may_replay, run_graph, runner_kind
+from .runner import beam_flags, is_set, may_replay, quiet, run_graph, runner_kind
 
 if TYPE_CHECKING:  # It imports Arrow, which should wait until the first worker has been started.
     from ..transforms.core.workspace import Workspace
@@ -53,6 +53,7 @@ def _as_config(config: Any, model: Any) -> Any:
     return load_config(path, settings, model)
 
 
+@quiet()
 def execute(
     config: Config | AlignConfig, overwrite: bool, on_call: Callable[[str], None] = lambda _: None
 ) -> tuple[Manifest, bool]:

@@ -45,7 +45,8 @@ def beam_flags(beam: Mapping[str, Any]) -> list[str]:
     """Beam itself passes over an unknown option with a warning."""
     if not beam:
         return []
-    from apache_beam.options.pipeline_options import PipelineOptions, _BeamArgumentParser
+    with quiet():
+        from apache_beam.options.pipeline_options import PipelineOptions, _BeamArgumentParser
 
     parser = _BeamArgumentParser(
         allow_abbrev=False, exit_on_error=False, conflict_handler="resolve"
@@ -71,18 +72,17 @@ def beam_flags(beam: Mapping[str, Any]) -> list[str]:
 
 
 def run_graph(build: Callable[[Any], Any], options: JobOptions, pool: LocalPool) -> None:
-    with _quiet():
-        try:
-            if runner_kind(options.beam) == "local":
-                _run_locally(build, options, pool)
-            else:
-                from .cluster.launch import run_on_cluster
+    try:
+        if runner_kind(options.beam) == "local":
+            _run_locally(build, options, pool)
+        else:
+            from .cluster.launch import run_on_cluster
 
-                run_on_cluster(build, options)
-        except Exception as error:
-            if str(error).startswith("KeyboardInterrupt"):  # Beam wraps even this.
-                raise KeyboardInterrupt from None
-            raise pool.failure or _as_ours(error) from None
+            run_on_cluster(build, options)
+    except Exception as error:
+        if str(error).startswith("KeyboardInterrupt"):  # Beam wraps even this.
+            raise KeyboardInterrupt from None
+        raise pool.failure or _as_ours(error) from None
 
 
 def _run_locally(build: Callable[[Any], None], options: JobOptions, pool: LocalPool) -> None:
@@ -125,8 +125,8 @@ def _as_ours(error: Exception) -> Exception:
 
 
 @contextlib.contextmanager
-def _quiet() -> Iterator[None]:
-    """Beam logs an error before it raises it, and warns of threads that it did not expect."""
+def quiet() -> Iterator[None]:
+    """Beam logs an error before it raises it, and warns of threads and of extras that are absent."""
     logger, silent = logging.getLogger("apache_beam"), logging.NullHandler()
     level = logger.level
     logger.setLevel(level or logging.CRITICAL)

@@ -118,6 +118,16 @@ def test_help_imports_nothing_heavy():
     )
 
 
+@pytest.mark.parametrize("options", [[], ["--runner", "DirectRunner"]])
+def test_no_log_noise_without_beams_cloud_extra(tmp_path, options):
+    script = "import sys; sys.modules['apitools'] = None; from corpusmill.pipelines.cli import program; program()"
+    words = ["run", "--input", SAMPLE, "--output", tmp_path / "out", "--tokenizer", GERMAN_BERT]
+    result = subprocess.run(
+        [sys.executable, "-c", script, *words, *options], capture_output=True, text=True
+    )
+    assert result.returncode == 0 and "WARNING" not in result.stderr, result.stderr
+
+
 def test_preview_shows_changes_rules_and_tokens_and_writes_nothing(tmp_path):
     posts = ["Tee &amp; Kuchen!!", "Tee & Kuchen! https://t.co/a", "\x1b]0;x\x07[bold]rot", "😀"]
     source = write_jsonl(tmp_path / "in.jsonl", [{"tweet": post} for post in posts])
