@@ -1,5 +1,6 @@
 """The manifest's account of a run over a corpus. The summary and the report show the same."""
 
+import fnmatch
 import json
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..transforms.spans.table import LABELS_FILE
 from ..transforms.tokenize.frame import length_limit
 from ..transforms.tokenize.options import WORDS
 from ..transforms.tokenize.preparing import Tokenizers
+from ..transforms.write.shards import DROPPED_FILES, SINKS, shard_files
 from .config import Config
 
 _TOKEN_FIGURES = (
@@ -25,11 +27,8 @@ def figures_of(
 ) -> dict[str, Any]:
     counts, layout = findings.counts, workspace.layout
     read, kept, dropped = int(layout.part_starts[-1]), counts["kept"].total(), counts["dropped"]
-    if read != kept + dropped.total():
-        raise CorpusmillError(
-            f"{read:,} rows were read, but {kept:,} kept and {dropped.total():,} dropped. "
-            "This is a fault in corpusmill, and nothing was published."
-        )
+    _check_sum("rows were read", read, "kept or dropped", kept + dropped.total())
+    _check_shards(config, findings)
     sides = ("source", "target") if config.task == "translation" else ("text",)
     limits = (
         length_limit(tokenizers.source, config.tokenize),
@@ -65,6 +64,27 @@ def figures_of(
             "changed": dict(sorted(counts["spans changed"].items())),
         }
     return figures
+
+
+def _check_shards(config: Config, findings: Findings) -> None:
+    def rows_in(*patterns: str) -> int:
+        names = (name for glob in patterns for name in fnmatch.filter(findings.receipts, glob))
+        return sum(findings.receipts[name].rows for name in names)
+
+    counts = findings.counts
+    _check_sum("rows were dropped", counts["dropped"].total(), "written", rows_in(DROPPED_FILES))
+    rows = counts["packing"]["blocks"] if config.tokenize.pack else counts["kept"].total()
+    for format in SINKS.keys() & config.output.formats:
+        written = rows_in(*(shard_files(format, split) for split in config.split))
+        _check_sum("rows were made", rows, f"written as {format}", written)
+
+
+def _check_sum(what: str, expected: int, fate: str, found: int) -> None:
+    if found != expected:
+        raise CorpusmillError(
+            f"{expected:,} {what}, but {found:,} {fate}. This is a fault in corpusmill, and "
+            "nothing was published."
+        )
 
 
 def _words(config: Config, findings: Findings, side: str) -> dict[str, Any]:

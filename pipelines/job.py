@@ -1,39 +1,26 @@
 """One run from start to end: check, build the graph, run it, publish."""
 
-import hashlib
-import json
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from ..transforms.core import storage
-from ..transforms.core.errors import from_os_error
-from ..transforms.core.output import FORMAT_VERSION
+from ..transforms.core.errors import InputError, from_os_error
 from .cluster.checks import check_cluster
 from .config import AlignConfig, Config
 from .config_file import load_config
-from .folder import OutputFolder
 from .local.imports import fetch_tokenizer
 from .local.pool import LocalPool
+from .manifest import Manifest, changed_parts, manifest_head
+from .output.folder import OutputFolder
 from .runner import beam_flags, is_set, may_replay, quiet, run_graph, runner_kind
 
-if TYPE_CHECKING:  # It imports Arrow, which should wait until the first worker has been started.
+if TYPE_CHECKING:  # They import Arrow, which should wait until the first worker has been started.
+    from ..transforms.core.findings import Findings
     from ..transforms.core.workspace import Workspace
+    from .tasks import Finisher, Job
 
-Manifest = dict[str, Any]
 _FINDINGS = "findings.json"
-_LIBRARIES = (
-    "corpusmill",
-    "apache-beam",
-    "pyarrow",
-    "polars",
-    "transformers",
-    "tokenizers",
-    "ftfy",
-)
-_HOW_IT_RUNS = {"beam", "workers", "shared_paths"}
 
 
 def run(config: Config | Mapping[str, Any] | str, overwrite: bool = False) -> Manifest:
@@ -60,46 +47,67 @@ def execute(
     """The manifest, and whether this call made it. It is empty where the job was only built."""
     flags = beam_flags(config.beam)
     storage.use_beam_flags(flags)
-    folder = OutputFolder(config.output.path)
+    folder = OutputFolder(config.output.path, overwrite)
     check_cluster(config, [folder.path])
     size = config.local_workers if runner_kind(config.beam) == "local" else 1
     try:
-        with LocalPool(size, flags, on_call) as pool:
-            if isinstance(config, Config):
-                pool.submit(fetch_tokenizer, config.tokenizer)
-            from ..transforms.core.workspace import Workspace
-            from .tasks import job_for
-
-            job = job_for(config, folder.path)
-            check_cluster(config, job.paths())
-            head = _manifest_head(config, job.stamps())
-            with folder.locked():
-                if manifest := folder.finished(head["fingerprint"], overwrite):
-                    return manifest, False
-                # The pool ends first, so that nothing writes to a work folder that is being removed.
-                with folder.work_folder() as root, ThreadPoolExecutor(1) as meanwhile, pool:
-                    workspace = Workspace(root, may_replay(config.beam))
-                    return _work(job, _Ending(folder, workspace, head), pool, meanwhile)
+        with LocalPool(size, flags, on_call) as pool, folder.locked():
+            return _execute(config, folder, pool)
     except OSError as error:
         raise from_os_error(error) from None
 
 
-def _manifest_head(config: Config | AlignConfig, stamps: dict[str, Any]) -> Manifest:
-    """Beam's options stay out of the manifest: they can hold secrets."""
-    settings = config.model_dump(mode="json", exclude=_HOW_IT_RUNS)
-    # Paths can be spelled in many ways; the stamps stand for them.
-    places: Any = {"output": {"path"}, "input": {"paths", "target_paths"}}
-    recipe = config.model_dump(mode="json", exclude=dict.fromkeys(_HOW_IT_RUNS, True) | places)
-    parts = {"config": recipe, "corpusmill version": version("corpusmill"), **stamps}
-    return {
-        "format_version": FORMAT_VERSION,
-        "config": settings,
-        "versions": {name: version(name) for name in _LIBRARIES},
-        "fingerprint": {
-            name: hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()[:32]
-            for name, part in parts.items()
-        },
-    }
+def _execute(
+    config: Config | AlignConfig, folder: OutputFolder, pool: LocalPool
+) -> tuple[Manifest, bool]:
+    was_interrupted = folder.finish_publishing()  # First, since the tokenizer may lie in it.
+    old = folder.dataset()
+    fetching = (
+        pool.submit(fetch_tokenizer, config.tokenizer) if isinstance(config, Config) else None
+    )
+    from ..transforms.core.workspace import Workspace
+    from .tasks import job_for
+
+    job = job_for(config, folder.path)
+    check_cluster(config, job.paths())
+    job.check_input()
+    if job.is_small:
+        pool.start_no_more()
+    pool.start_ahead(job.size)
+    import apache_beam  # noqa: F401  # It takes as long as the worker takes to load the tokenizer.
+
+    head = manifest_head(config, job.stamps(), fetching.result() if fetching else None)
+    if old and _is_done(config, folder, old, head, was_interrupted):
+        folder.remove_work()
+        return old, was_interrupted
+    # The pool ends first, so that nothing writes to a work folder that is being removed.
+    with folder.work_folder() as root, pool:
+        workspace = Workspace(root, may_replay(config.beam))
+        job.prepare(workspace, pool.call)
+        folder.check_room(job.outputs())
+        return _work(config, job, _Ending(folder, workspace, head, job.finisher(workspace)), pool)
+
+
+def _is_done(
+    config: Config | AlignConfig,
+    folder: OutputFolder,
+    old: Manifest,
+    head: Manifest,
+    was_interrupted: bool,
+) -> bool:
+    """Whether `old` is this very job's result. Raises if it is another's, and has to stay."""
+    changed = changed_parts(old, head)
+    if was_interrupted and isinstance(config, Config) and changed == ["tokenizer"]:
+        # Publishing has just replaced the tokenizer that the job started from.
+        changed = [] if storage.is_within(config.tokenizer, folder.path) else changed
+    if folder.overwrite:
+        return was_interrupted and not changed
+    if changed:
+        raise InputError(
+            f"{folder.given} holds a finished dataset, and the {' and the '.join(changed)} "
+            "changed since. Replace it with --overwrite, or choose another --output."
+        )
+    return folder.is_whole(old)
 
 
 @dataclass(frozen=True)
@@ -107,44 +115,40 @@ class _Ending:
     folder: OutputFolder
     workspace: "Workspace"
     head: Manifest
+    finish: "Finisher"
 
-    def publish(self, findings: Any, finish: Callable[[Any], Manifest]) -> Manifest:
-        return self.folder.publish(self.workspace.staged(), self.head | finish(findings))
+    def publish(self, findings: "Findings") -> Manifest:
+        from .output.inventory import take_inventory
 
-    def publish_from_a_worker(self, findings: Any, finish: Callable[[Any], Manifest]) -> None:
+        manifest = self.head | self.finish(findings)
+        manifest |= take_inventory(self.workspace.staged(), findings.receipts)
+        self.folder.publish(self.workspace.root, manifest)
+        return manifest
+
+    def publish_from_a_worker(self, findings: "Findings") -> None:
         """A template's launcher is gone before its job starts. This step may be retried."""
-        if self.folder.is_at_work(self.workspace.root):
-            self.publish(findings, finish)
-        self.folder.remove_work(self.workspace.root)
+        if not self.folder.finish_publishing() and self.folder.is_at_work(self.workspace.root):
+            self.publish(findings)
+        self.folder.remove_work()
 
-    def save(self, findings: Any) -> None:
-        storage.write(self.workspace.path(_FINDINGS), findings.to_json().encode())
+
+def _save(findings: "Findings", workspace: "Workspace") -> None:
+    storage.write(workspace.path(_FINDINGS), findings.to_json().encode())
 
 
 def _work(
-    job: Any, ending: _Ending, pool: LocalPool, meanwhile: ThreadPoolExecutor
+    config: Config | AlignConfig, job: "Job", ending: _Ending, pool: LocalPool
 ) -> tuple[Manifest, bool]:
-    from ..transforms.core.findings import Findings
-
-    workspace, options = ending.workspace, job.config.beam
-    # Importing Beam and building the graph take as long as a worker takes to load the tokenizer.
-    preparing = meanwhile.submit(job.prepare, workspace, pool.call)
     import apache_beam as beam
 
-    if runner_kind(options) == "local":
-        if job.is_small:
-            pool.start_no_more()
-        pool.start_ahead(job.size)
-        pool.hold_until(preparing)
-    else:
-        preparing.result()
-    finish, is_template = job.finisher(workspace, preparing), "template_location" in options
-    last = beam.Map(ending.publish_from_a_worker, finish) if is_template else beam.Map(ending.save)
-    run_graph(lambda p: job.build(p, workspace, preparing) | "End" >> last, job.config, pool)
-    if is_set(options.get("dry_run")):
+    from ..transforms.core.findings import Findings
+
+    workspace, is_template = ending.workspace, "template_location" in config.beam
+    last = beam.Map(ending.publish_from_a_worker) if is_template else beam.Map(_save, workspace)
+    run_graph(lambda pipeline: job.build(pipeline, workspace) | "End" >> last, config, pool)
+    if is_set(config.beam.get("dry_run")):
         return {}, False
     if is_template:
         ending.folder.leave_work()
         return {}, False
-    findings = Findings.from_json(storage.read(workspace.path(_FINDINGS)))
-    return ending.publish(findings, finish), True
+    return ending.publish(Findings.from_json(storage.read(workspace.path(_FINDINGS)))), True

@@ -114,8 +114,7 @@ class Output:
 
     def files(self):
         """All but the manifest, which names the folder."""
-        paths = (p for p in self.path.rglob("*") if p.is_file() and p.name != "manifest.json")
-        return {str(path.relative_to(self.path)): path.read_bytes() for path in paths}
+        return {n: content for n, content in snapshot(self.path).items() if n != "manifest.json"}
 
 
 def mill(folder, source, tokenizer=GERMAN_BERT, output=None, **settings):
@@ -137,9 +136,16 @@ def mill(folder, source, tokenizer=GERMAN_BERT, output=None, **settings):
     return Output(output)
 
 
-def command(*arguments, **options):
+def snapshot(folder):
+    """The content of every file but the work files."""
+    paths = (path for path in Path(folder).rglob("*") if path.is_file())
+    files = {str(path.relative_to(folder)): path for path in paths}
+    return {n: path.read_bytes() for n, path in files.items() if ".corpusmill-work" not in n}
+
+
+def command(*arguments, prefix=(), **options):
     return subprocess.run(
-        [COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
+        [*prefix, COMMAND, *map(str, arguments)], capture_output=True, text=True, **options
     )
 
 

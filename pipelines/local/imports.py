@@ -31,10 +31,8 @@ def import_stages() -> None:
 
 
 @uses_transformers
-def fetch_tokenizer(name: str) -> None:
-    """The hub takes as long to answer as the stages take to import."""
-    from ...transforms.tokenize.loading import load_ahead
+def fetch_tokenizer(name: str) -> str:
+    """Can be sent to a worker before this process has imported Arrow."""
+    from ...transforms.tokenize import loading
 
-    load_ahead(name)
-    import_stages()
-    from ...transforms.tokenize import preparing  # noqa: F401
+    return loading.fetch_tokenizer(name)

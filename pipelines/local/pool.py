@@ -71,7 +71,6 @@ class LocalPool:
         self._workers = [_Worker(beam_flags)]
         self._idle = list(self._workers)
         self._changed = threading.Condition()
-        self._checks: Future[Any] | None = None
         self._threads = ThreadPoolExecutor(size)
 
     def start_ahead(self, input_bytes: int) -> None:
@@ -82,14 +81,7 @@ class LocalPool:
     def start_no_more(self) -> None:
         self.size = len(self._workers)
 
-    def hold_until(self, checks: Future[Any]) -> None:
-        """From now on `submit` waits for the checks, and starts no work if they fail."""
-        self._checks = checks
-
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
-        if self._checks and (error := self._checks.exception()):
-            self._end(error)
-            raise error
         return self._threads.submit(self.call, function, *args)
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:

@@ -1,40 +1,49 @@
 """The dataset card, from which `datasets.load_dataset` takes the splits' files."""
 
+import fnmatch
+import hashlib
 from typing import Any
 
 import yaml
 
+from ...transforms.align.steps import LEXICON
+from ...transforms.core.findings import Receipt
+from ...transforms.write.shards import shard_files
 from ..config import Config
 
 
-def dataset_card(config: Config, figures: dict[str, Any], shards: list[str]) -> str:
+def dataset_card(config: Config, figures: dict[str, Any], receipts: dict[str, Receipt]) -> str:
     """Names every shard, so that loading fails where one is missing."""
     splits = {
-        split: [f"data/{name}" for name in shards if name.startswith(f"{split}-")]
+        split: sorted(fnmatch.filter(receipts, shard_files("parquet", split)))
         for split in config.split
     }
     # With no file named at all, `load_dataset` would take the dropped rows for the data.
     named = {split: paths for split, paths in splits.items() if paths} or {
-        "train": ["data/*.parquet"]
+        "train": [shard_files("parquet", "train")]
     }
     rows = "".join(f"| {split} | {count:,} |\n" for split, count in figures["splits"].items())
     return (
-        f"{_front_matter(named)}# Dataset\n\nMade by corpusmill from {figures['rows']['read']:,} rows.\n\n"
+        f"{_front_matter(named, receipts)}# Dataset\n\n"
+        f"Made by corpusmill from {figures['rows']['read']:,} rows.\n\n"
         f"| split | rows |\n| --- | --- |\n{rows}\n"
         "`tokenizer/` gave the ids. `report.html` shows what happened to the text, `dropped/` has "
         "each row that was left out, and `manifest.json` has the config.\n"
     )
 
 
-def alignment_card() -> str:
+def alignment_card(receipts: dict[str, Receipt]) -> str:
     return (
-        f"{_front_matter({'train': ['lexicon.parquet']})}# Aligned word vectors\n\nMade by corpusmill. "
+        f"{_front_matter({'train': [LEXICON]}, receipts)}# Aligned word vectors\n\nMade by corpusmill. "
         "`lexicon.parquet` has the translations, `source.vec` and `target.vec` the vectors in one "
         "space, `mapping.npz` the matrices and `manifest.json` the config.\n"
     )
 
 
-def _front_matter(splits: dict[str, list[str]]) -> str:
+def _front_matter(splits: dict[str, list[str]], receipts: dict[str, Receipt]) -> str:
+    """`datasets` caches by this config and the folder's last name, so it must follow the content."""
     files = [{"split": split, "path": paths} for split, paths in splits.items()]
-    configs = {"configs": [{"config_name": "default", "data_files": files}]}
-    return f"---\n{yaml.safe_dump(configs, sort_keys=False)}---\n\n"
+    checksums = [receipts[p].checksum for paths in splits.values() for p in paths if p in receipts]
+    content = hashlib.sha256(" ".join(checksums).encode()).hexdigest()[:32]
+    config = {"config_name": "default", "description": f"content {content}", "data_files": files}
+    return f"---\n{yaml.safe_dump({'configs': [config]}, sort_keys=False)}---\n\n"

@@ -1,11 +1,49 @@
 """A job for each kind of config, and one short graph for each task."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
+from ...transforms.core.findings import Findings
+from ...transforms.core.workspace import Workspace
 from ..config import AlignConfig, Config
 
+Finisher = Callable[[Findings], dict[str, Any]]
+"""Stages the card and the report, and gives the manifest's figures. It can be pickled."""
 
-def job_for(config: Config | AlignConfig, output: str) -> Any:
+
+class Job(Protocol):
+    """Its methods are called in this order."""
+
+    @property
+    def size(self) -> int:
+        """The bytes of its input."""
+
+    @property
+    def is_small(self) -> bool:
+        """Done in less time than a second process takes to start."""
+
+    def paths(self) -> list[str]:
+        """What the workers read."""
+
+    def check_input(self) -> None:
+        """Fails on input that is plainly of the wrong form."""
+
+    def stamps(self) -> dict[str, Any]:
+        """Parts of the fingerprint, which change whenever the input does."""
+
+    def prepare(self, workspace: Workspace, call: Callable[..., Any]) -> None:
+        """Stages what the workers need. `call` runs a function in a worker."""
+
+    def outputs(self) -> list[str]:
+        """Globs of the files that it can write."""
+
+    def build(self, pipeline: Any, workspace: Workspace) -> Any:
+        """The graph, which ends in one element of `Findings`."""
+
+    def finisher(self, workspace: Workspace) -> Finisher: ...
+
+
+def job_for(config: Config | AlignConfig, output: str) -> Job:
     if isinstance(config, AlignConfig):
         from .align_job import AlignJob
 

@@ -1,20 +1,23 @@
 """What an alignment checks before its graph, and writes after it."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
 from ...transforms.align.indexing import Inputs
 from ...transforms.align.options import AlignOptions
+from ...transforms.align.steps import LEXICON
 from ...transforms.align.vectors import inspect
 from ...transforms.align.word_lists import read_pairs
 from ...transforms.core.errors import InputError
 from ...transforms.core.findings import Findings
+from ...transforms.core.output import CARD, REPORT
 from ...transforms.core.workspace import Workspace
 from ...transforms.read.files import InputFile, list_files
+from ...transforms.write.shards import DROPPED_FILES
 from ..config import AlignConfig
 from ..report import write_alignment_documents
+from . import Finisher
 
 
 class AlignJob:
@@ -33,7 +36,7 @@ class AlignJob:
     def stamps(self) -> dict[str, Any]:
         return {"input": [(file.path, file.size, file.stamp) for file in self._files.values()]}
 
-    def prepare(self, workspace: Workspace, call: Callable[..., Any]) -> Inputs:
+    def check_input(self) -> None:
         lists = dict(self._files)
         sides = [inspect(lists.pop("source")), inspect(lists.pop("target"))]
         if self.config.method == "procrustes" and sides[0].dimensions > sides[1].dimensions:
@@ -42,18 +45,26 @@ class AlignJob:
                 "Leave out `method`, or choose least_squares."
             )
         read_pairs(lists["dictionary"])
-        return Inputs(sides, lists)
+        self._inputs = Inputs(sides, lists)
 
-    def build(self, pipeline: Any, workspace: Workspace, preparing: Future[Inputs]) -> Any:
+    def prepare(self, workspace: Workspace, call: Callable[..., Any]) -> None:
+        """The workers need only the input."""
+
+    def outputs(self) -> list[str]:
+        losses = ["loss.csv"] if self.config.method == "gradient_descent" else []
+        vectors = ["source.vec", "target.vec", "mapping.npz"]
+        return [CARD, REPORT, DROPPED_FILES, LEXICON, *vectors, *losses]
+
+    def build(self, pipeline: Any, workspace: Workspace) -> Any:
         from ...transforms.align.transform import AlignVectors
 
         # Without `beam`, whose options can hold secrets.
         options = AlignOptions(
             **{key: getattr(self.config, key) for key in AlignOptions.model_fields}
         )
-        return pipeline | AlignVectors(preparing.result(), options, workspace)
+        return pipeline | AlignVectors(self._inputs, options, workspace)
 
-    def finisher(self, workspace: Workspace, _: Future[Inputs]) -> Callable[..., Any]:
+    def finisher(self, workspace: Workspace) -> Finisher:
         return partial(_finish, workspace)
 
 
@@ -78,7 +89,7 @@ def _finish(workspace: Workspace, findings: Findings) -> dict[str, Any]:
         figures |= {f"precision_at_{k}": counts["test"][k] / words for k in (1, 5)}
     if queries := counts["recall"]["queries"]:
         figures["recall_at_1"] = counts["recall"]["found"] / queries
-    write_alignment_documents(figures, workspace)
+    write_alignment_documents(figures, findings, workspace)
     return figures
 
 

@@ -3,25 +3,30 @@
 import importlib
 import os
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from ...transforms.core import storage
 from ...transforms.core.findings import Findings
-from ...transforms.core.later import later
+from ...transforms.core.output import CARD, REPORT, SHARD_NUMBERS
 from ...transforms.core.workspace import Workspace
 from ...transforms.dedup import against
 from ...transforms.dedup.keys import recipe
+from ...transforms.dedup.stored import KEY_FILES
 from ...transforms.read.columns import Selection
 from ...transforms.read.files import InputFile, list_files, with_targets
 from ...transforms.read.sources import is_one_small_source, probe
 from ...transforms.spans import annotations
+from ...transforms.spans.table import LABELS_FILE
+from ...transforms.tokenize.options import WORDS
 from ...transforms.tokenize.preparing import Tokenizers, prepare_tokenizers
+from ...transforms.tokenize.staged import NEW_TOKENS
+from ...transforms.write.shards import DROPPED_FILES, shard_files
 from ..config import Config
 from ..figures import figures_of
 from ..report import write_documents
+from . import Finisher
 
 
 def selection_of(config: Config) -> Selection:
@@ -65,43 +70,59 @@ class CorpusJob:
         files = [file.path for file in (*self.files, *targets, *test_sets)]
         return files + [keys.folder for keys in self._against.outputs]
 
+    def check_input(self) -> None:
+        probe(self.files, self.config.input, self.selection)
+
     def stamps(self) -> dict[str, Any]:
-        name = self.config.tokenizer
-        is_folder = storage.is_remote(name) or os.path.isdir(os.path.expanduser(name))
-        tokenizer = storage.files_below(storage.absolute(name)) if is_folder else []
         files = [side for file in self.files for side in (file, file.target) if side]
         return {
             "input": [(file.path, file.name, file.size, file.stamp) for file in files],
-            "tokenizer": sorted((file.path, file.size, file.stamp) for file in tokenizer),
             "content of dedup.against": self._against.stamps(),
         }
 
-    def prepare(self, workspace: Workspace, call: Callable[..., Any]) -> Tokenizers:
-        """Fails here, before any work, on a wrong column, tokenizer or length."""
+    def prepare(self, workspace: Workspace, call: Callable[..., Any]) -> None:
         config = self.config
-        probe(self.files, config.input, self.selection)
         arguments = (config.tokenizer, config.task, config.tokenize, config.vocabulary)
-        tokenizers: Tokenizers = call(prepare_tokenizers, workspace, *arguments)
+        self.tokenizers: Tokenizers = call(prepare_tokenizers, workspace, *arguments)
         if "spacy" in config.output.formats:
             from ...transforms.spans.docbin import check_language
 
             call(check_language, config.ner.language)
-        return tokenizers
 
-    def build(self, pipeline: Any, workspace: Workspace, preparing: Future[Tokenizers]) -> Any:
-        build = importlib.import_module(f"..{self.config.task}", __name__).build
-        known = (self.config, workspace, self.files, self.selection, self._against, self._recipe)
-        return build(pipeline, Plan(*known, _tokenizers_of(preparing)))
+    def outputs(self) -> list[str]:
+        config, staged = self.config, self.tokenizers.source.folder
+        names = [CARD, REPORT, DROPPED_FILES, *KEY_FILES, "vocabulary.parquet", "vocabulary.csv"]
+        names += [shard_files(f, split) for f in config.output.formats for split in config.split]
+        if config.task == "ner":
+            names += [LABELS_FILE, f"spans/*-{SHARD_NUMBERS}.parquet"]
+        folders = ["tokenizer"]
+        if config.task == "translation" and config.tokenizer == WORDS:
+            folders = ["tokenizer/source", "tokenizer/target"]
+            names += ["vocabulary-target.parquet", "vocabulary-target.csv"]
+        files = [entry.path[len(staged) + 1 :] for entry in storage.files_below(staged)]
+        if config.vocabulary.add or config.vocabulary.include:
+            files.append(NEW_TOKENS)
+        return names + [f"{folder}/{name}" for folder in folders for name in files]
 
-    def finisher(self, workspace: Workspace, preparing: Future[Tokenizers]) -> Callable[..., Any]:
+    def build(self, pipeline: Any, workspace: Workspace) -> Any:
+        plan = Plan(
+            config=self.config,
+            workspace=workspace,
+            files=self.files,
+            selection=self.selection,
+            against=self._against,
+            recipe=self._recipe,
+            tokenizers=self.tokenizers,
+        )
+        return importlib.import_module(f"..{self.config.task}", __name__).build(pipeline, plan)
+
+    def finisher(self, workspace: Workspace) -> Finisher:
         without_secrets = self.config.model_copy(update={"beam": {}})
-        names = ", ".join(os.path.basename(path) for path in self._skipped[:5])
-        notices = [f"Not read, as no data ({len(self._skipped):,}): {names}"] * bool(names)
-        return partial(_finish, without_secrets, workspace, _tokenizers_of(preparing), notices)
-
-
-def _tokenizers_of(preparing: Future[Tokenizers]) -> Tokenizers:
-    return Tokenizers(later(preparing, "source"), later(preparing, "target"))
+        notices = []
+        if self._skipped:
+            names = ", ".join(os.path.basename(path) for path in self._skipped[:5])
+            notices.append(f"Not read, as no data ({len(self._skipped):,}): {names}")
+        return partial(_finish, without_secrets, workspace, self.tokenizers, notices)
 
 
 def _finish(

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import time
 import urllib.request
+from importlib.metadata import version
 
 import pytest
 
@@ -210,7 +211,10 @@ def test_the_dataflow_job_builds_and_its_graph_stays_small(tmp_path, only_loopba
     built = jobs[0].job
     print(f"recall: the graph has {built.proto_pipeline.ByteSize():,} bytes")
     assert 10_000 < built.proto_pipeline.ByteSize() < 1_000_000
-    assert b"corpusmill-0.1.0-py3-none-any.whl" in built.proto_pipeline.SerializeToString()
+    assert (
+        f"corpusmill-{version('corpusmill')}-py3".encode()
+        in built.proto_pipeline.SerializeToString()
+    )
     assert built.options.get_all_options()["max_num_workers"] == 7
     assert not (tmp_path / "out").exists()
 

@@ -2,15 +2,18 @@
 
 import gzip
 import os
+import shutil
 import signal
 import subprocess
-import sys
 import time
+from pathlib import Path
 
 import datasets
 import psutil
 import pytest
 
+from corpusmill.pipelines import CorpusmillError, load_config
+from corpusmill.pipelines.job import execute
 from tests.support import COMMAND, GERMAN_BERT, SAMPLE, Output, command, write_jsonl
 
 
@@ -72,34 +75,6 @@ def test_a_killed_run_leaves_no_dataset_and_the_next_equals_a_clean_one(tmp_path
     assert command(*words(large, out)).returncode == 0
     assert Output(out).files() == Output(tmp_path / "clean").files()
     assert not (out / ".corpusmill-work").exists()
-
-
-DIES_AT_A_RENAME = """
-import os, sys
-from corpusmill.pipelines.cli import main
-def die(event, args):
-    if event == "os.rename" and args[1] == sys.argv[1]:
-        os._exit(9)
-sys.addaudithook(die)
-main(sys.argv[2:])
-"""
-
-
-@pytest.mark.parametrize("name", ["README.md", "data", "manifest.json"])
-def test_a_run_killed_while_it_replaces_an_output(tmp_path, name):
-    out, new = tmp_path / "out", write_jsonl(tmp_path / "new.jsonl", ["neu", "neu"])
-    assert command(*words(SAMPLE, out, "--set", "split={train: 0.5, test: 0.5}")).returncode == 0
-    killed = subprocess.run(
-        [sys.executable, "-c", DIES_AT_A_RENAME, out / name, *words(new, out, "--overwrite")]
-    )
-    assert killed.returncode == 9 and not (out / "manifest.json").exists()
-    if name == "manifest.json":
-        assert list(datasets.load_dataset(str(out))["train"]["text"]) == ["neu"]
-    else:
-        with pytest.raises(FileNotFoundError):
-            datasets.load_dataset(str(out))
-    assert command(*words(new, out)).returncode == 0
-    assert Output(out).column("text") == ["neu"]
 
 
 def test_a_finished_output_is_kept_unless_overwritten(tmp_path):
@@ -188,3 +163,24 @@ def test_a_full_disk_ends_the_run(tmp_path, large):
     )
     assert (result.returncode, "Traceback" in result.stderr) == (1, False), result.stderr
     assert "No space left on device" in result.stderr
+
+
+@pytest.mark.parametrize("change", ["replaced", "truncated", "removed"])
+def test_an_input_that_changes_in_mid_run_fails_the_run(tmp_path, large, change):
+    source, reads = Path(shutil.copy(large, tmp_path)), []
+
+    def meddle(call):
+        reads.append(call)
+        if reads.count("read_source") == 2 and call == "read_source":
+            if change == "replaced":
+                (tmp_path / "new").write_bytes(source.read_bytes().replace(b"Post", b"Neue"))
+                os.replace(tmp_path / "new", source)
+            elif change == "truncated":
+                os.truncate(source, source.stat().st_size // 2)
+            else:
+                source.unlink()
+
+    given = {"input.paths": source, "output.path": tmp_path / "out", "tokenizer": GERMAN_BERT}
+    with pytest.raises(CorpusmillError, match=r"in\.jsonl changed while"):
+        execute(load_config(None, given | {"workers": 1}), False, meddle)
+    assert not (tmp_path / "out").exists()

@@ -81,7 +81,7 @@ def index_words(pieces: list[Piece], inputs: Inputs, workspace: Workspace) -> In
         findings.count("notices", {f"{seen:,} test words are also in the dictionary.": 1})
     findings.count("dropped", Counter(reason for _, _, reason, _ in dropped))
     if dropped:
-        with parquet_sink(workspace, "dropped-00000-of-00001", "dropped") as write:
+        with parquet_sink(workspace, "dropped-00000-of-00001", findings, "dropped") as write:
             names = ["source_file", "source_row", "reason", "text"]
             write(pa.table(list(zip(*dropped, strict=True)), names))
     return Index(blocks, means, pairs, wanted, findings)

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from ..core import storage, tables
 from ..core.arrays import lists_of, offsets_of, whole
 from ..core.findings import Findings
+from ..core.receipts import staged_file
 from ..core.workspace import Workspace
 from .indexing import Block, Index
 from .mapping import Mapping, Sums, fit, prepared, unit_length
@@ -18,6 +19,7 @@ from .neighbours import Best, tiles
 from .options import AlignOptions, LshOptions
 from .vectors import as_table, matrix_of
 
+LEXICON = "lexicon.parquet"
 CSLS_NEIGHBOURS = 10
 _QUERIES_FOR_RECALL = 100
 
@@ -147,18 +149,21 @@ def search_block(block: Block, context: Context, _: object) -> Findings:
 
 def assemble(findings: Findings, context: Context) -> Findings:
     """Joins the blocks' files into the output's."""
-    staged, sources = context.workspace.staged, context.index.side(0)
+    workspace, sources = context.workspace, context.index.side(0)
+    findings = Findings.merge([findings, context.index.findings])
     for side, name in enumerate(("source.vec", "target.vec")):
         blocks = context.index.side(side)
-        with storage.create(staged(name)) as file:
+        with staged_file(workspace, name, findings) as file:
             file.write(f"{blocks[-1].end} {len(context.index.means[1])}\n".encode())
             for block in blocks:
                 file.write(storage.read(context.path(block, "vec")))
     schema = tables.load(context.path(sources[0], "lexicon")).schema
     with (
-        storage.create(staged("lexicon.parquet")) as file,
+        staged_file(workspace, LEXICON, findings) as file,
         pq.ParquetWriter(file, schema) as writer,
     ):
         for block in sources:
-            writer.write_table(tables.load(context.path(block, "lexicon")))
-    return Findings.merge([findings, context.index.findings])
+            table = tables.load(context.path(block, "lexicon"))
+            writer.write_table(table)
+            file.rows += len(table)
+    return findings

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +16,20 @@ EXAMPLES_KEPT = 5
 EXAMPLE_CHARACTERS = 280
 
 
+class Receipt(NamedTuple):
+    """What a worker wrote to one file."""
+
+    size: int
+    checksum: str
+    rows: int
+
+
 @dataclass
 class Findings:
     counts: defaultdict[str, Counter[Any]] = field(default_factory=partial(defaultdict, Counter))
     examples: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
+    receipts: dict[str, Receipt] = field(default_factory=dict)
+    """By the file's path within the output."""
 
     def count(self, topic: str, counts: Mapping[Any, Any]) -> None:
         self.counts[topic].update({key: int(count) for key, count in counts.items() if count})
@@ -41,15 +51,16 @@ class Findings:
 
     def to_json(self) -> str:
         counts = {topic: list(counts.items()) for topic, counts in self.counts.items()}
-        return json.dumps([counts, self.examples])
+        return json.dumps([counts, self.examples, self.receipts])
 
     @staticmethod
     def from_json(content: bytes) -> "Findings":
         findings = Findings()
-        counts, examples = json.loads(content)
+        counts, examples, receipts = json.loads(content)
         for topic, items in counts.items():
             findings.count(topic, dict(items))
         findings.examples = {topic: list(map(tuple, some)) for topic, some in examples.items()}
+        findings.receipts = {name: Receipt(*fields) for name, fields in receipts.items()}
         return findings
 
     @staticmethod
@@ -60,4 +71,5 @@ class Findings:
                 merged.counts[topic].update(counts)
             for topic, examples in findings.examples.items():
                 merged.show(topic, examples)
+            merged.receipts.update(findings.receipts)
         return merged

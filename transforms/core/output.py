@@ -7,7 +7,13 @@ from . import storage
 
 MANIFEST = "manifest.json"
 WORK_FOLDER = ".corpusmill-work"
+JOURNAL = f"{WORK_FOLDER}/journal.json"
+"""Is there only while one dataset takes another's place."""
+CARD = "README.md"
+REPORT = "report.html"
 FORMAT_VERSION = 1
+SHARD_NUMBERS = "[0-9]*-of-[0-9]*"
+"""In a glob, the end of any shard's name."""
 
 
 def read_manifest(folder: str) -> dict[str, Any] | None:

@@ -8,13 +8,19 @@ import contextlib
 import glob
 import os
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any
 
-from .errors import InputError
+import xxhash
 
+from .errors import CorpusmillError, InputError
+
+PARTIAL = ".partial-"
+"""Starts the name of a local file that is still being written."""
 _beam_flags: list[str] | None = None
 
 
@@ -24,6 +30,9 @@ class Entry:
     size: int
     stamp: str
     """Changes whenever the file does."""
+    modified: float
+    fault: str = ""
+    """Why it cannot be read, if it is a dangling link, a pipe or the like."""
 
 
 def use_beam_flags(flags: list[str]) -> None:
@@ -38,6 +47,16 @@ def is_remote(path: str) -> bool:
 
 def absolute(path: str) -> str:
     return path.rstrip("/") if is_remote(path) else os.path.abspath(os.path.expanduser(path))
+
+
+def real(path: str) -> str:
+    """The one name of a place that symbolic links give several names."""
+    return absolute(path) if is_remote(path) else os.path.realpath(absolute(path))
+
+
+def is_within(path: str, folder: str) -> bool:
+    """By name, or by where their links lead."""
+    return any(f"{name(path)}/".startswith(f"{name(folder)}/") for name in (absolute, real))
 
 
 def _remote(path: str) -> Any:
@@ -63,6 +82,25 @@ def open_file(path: str) -> IO[bytes]:
     return open(path, "rb")
 
 
+@contextlib.contextmanager
+def unchanged(path: str, stamp: str) -> Iterator[None]:
+    """Fails after the block, in place of any error of its own, if the file has changed."""
+    try:
+        yield
+    except Exception:
+        _check_stamp(path, stamp)
+        raise
+    _check_stamp(path, stamp)
+
+
+def _check_stamp(path: str, stamp: str) -> None:
+    if not is_file(path) or entry(path).stamp != stamp:
+        raise CorpusmillError(
+            f"{path} changed while the run was reading it, so nothing was published. "
+            "Run the same command again once the file is complete."
+        ) from None
+
+
 def read(path: str, start: int = 0, size: int = -1) -> bytes:
     with open_file(path) as file:
         if start:
@@ -84,7 +122,7 @@ def create(path: str) -> Iterator[IO[bytes]]:
         return
     folder = os.path.dirname(path)
     os.makedirs(folder, exist_ok=True)
-    partial = os.path.join(folder, f".partial-{uuid.uuid4().hex}")
+    partial = os.path.join(folder, PARTIAL + uuid.uuid4().hex)
     with open(partial, "wb") as file:
         yield file
     os.replace(partial, path)
@@ -93,6 +131,21 @@ def create(path: str) -> Iterator[IO[bytes]]:
 def write(path: str, content: bytes) -> None:
     with create(path) as file:
         file.write(content)
+
+
+def checksum_of(path: str) -> str:
+    digest = xxhash.xxh3_128()
+    with open_file(path) as file:
+        while block := file.read(1 << 22):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def names_in(folder: str) -> set[str]:
+    """The files and folders right below it."""
+    if is_remote(folder):
+        return {entry.path[len(folder) + 1 :].split("/")[0] for entry in files_below(folder)}
+    return set(os.listdir(folder))
 
 
 def is_file(path: str) -> bool:
@@ -104,12 +157,27 @@ def is_file(path: str) -> bool:
 def entry(path: str) -> Entry:
     if is_remote(path):
         return _remote_entry(_remote(path).metadata(path))
-    stat = os.stat(path)
-    return Entry(path, stat.st_size, f"{stat.st_mtime_ns}-{stat.st_ctime_ns}")
+    try:
+        found = os.stat(path)
+    except OSError:
+        if not os.path.islink(path):
+            raise
+        return Entry(path, 0, "", 0, f"is a link to {os.readlink(path)}, which cannot be reached")
+    stamp = f"{found.st_mtime_ns}-{found.st_ctime_ns}"
+    fault = "" if stat.S_ISREG(found.st_mode) else "is a pipe or a device, and no file"
+    return Entry(path, found.st_size, stamp, found.st_mtime, fault)
 
 
 def _remote_entry(found: Any) -> Entry:
-    return Entry(found.path, found.size_in_bytes, str(found.last_updated_in_seconds))
+    modified = found.last_updated_in_seconds
+    return Entry(found.path, found.size_in_bytes, str(modified), modified)
+
+
+def files_at(path: str) -> list[Entry]:
+    """The file itself, or the files below a folder, or none."""
+    if is_remote(path):
+        return [entry(path)] if is_file(path) else files_below(path)
+    return [entry(path)] if os.path.lexists(path) and not os.path.isdir(path) else files_below(path)
 
 
 def match(pattern: str) -> list[Entry]:
@@ -119,8 +187,7 @@ def match(pattern: str) -> list[Entry]:
         results = _remote(pattern).match(flat)
         found = {f.path: _remote_entry(f) for result in results for f in result.metadata_list}
         return [file for path, file in found.items() if not path.endswith("/")]
-    paths = glob.glob(pattern, recursive=True)
-    return [file for p in paths for file in ([entry(p)] if is_file(p) else files_below(p))]
+    return [file for path in glob.glob(pattern, recursive=True) for file in files_at(path)]
 
 
 def files_below(folder: str) -> list[Entry]:
@@ -135,7 +202,9 @@ def files_below(folder: str) -> list[Entry]:
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
         seen.add(os.path.realpath(parent))
         folders[:] = sorted(f for f in folders if os.path.realpath(f"{parent}/{f}") not in seen)
-        found += [entry(f"{parent}/{name}") for name in names if is_file(f"{parent}/{name}")]
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):  # It was removed a moment ago.
+                found.append(entry(f"{parent}/{name}"))
     return found
 
 
@@ -151,15 +220,41 @@ def remove(path: str) -> None:
         os.remove(path)
 
 
-def put_in_place(source: str, target: str) -> None:
-    """A file or a folder, if it is there: renamed locally, copied on object storage."""
-    if is_remote(source):
-        paths = [source] if is_file(source) else [file.path for file in files_below(source)]
-        if paths:
-            _remote(source).copy(paths, [target + path[len(source) :] for path in paths])
-    elif os.path.lexists(source):
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        os.replace(source, target)
+def remove_files(folder: str, names: list[str]) -> None:
+    """Folders below `folder` that are empty afterwards go too."""
+    if is_remote(folder):
+        if names:
+            _remote(folder).delete([f"{folder}/{name}" for name in names])
+        return
+    for name in names:
+        Path(folder, name).unlink(missing_ok=True)
+    parents = {parent for name in names for parent in Path(name).parents[:-1]}
+    for parent in sorted(parents, reverse=True):
+        with contextlib.suppress(OSError):  # It holds other files.
+            Path(folder, parent).rmdir()
+
+
+def copy_files(source: str, target: str, names: list[str], scratch: str) -> None:
+    """Each copy takes its place in one step. Until then it is in `scratch`, on the same disk."""
+    for name in names:
+        if is_remote(source):
+            _remote(source).copy([f"{source}/{name}"], [f"{target}/{name}"])
+            continue
+        partial = f"{scratch}/{PARTIAL}{uuid.uuid4().hex}"
+        try:
+            os.link(f"{source}/{name}", partial, follow_symlinks=False)
+        except OSError:  # Some file systems have no hard links.
+            shutil.copy2(f"{source}/{name}", partial, follow_symlinks=False)
+        os.makedirs(os.path.dirname(f"{target}/{name}"), exist_ok=True)
+        os.replace(partial, f"{target}/{name}")
+
+
+def flush(paths: list[str]) -> None:
+    """Wait until these files would outlast a power cut."""
+    for path in paths:
+        if not is_remote(path):
+            with open(path, "rb") as file:
+                os.fsync(file.fileno())
 
 
 def copy_folder(source: str, target: str) -> None:

@@ -13,10 +13,13 @@ from ..core.batch import POSITION, Batch
 from ..core.errors import InputError
 from ..core.exchange import Addressed, Block
 from ..core.findings import Findings
+from ..core.output import SHARD_NUMBERS
+from ..core.receipts import staged_file
 from ..core.workspace import Workspace
 from .keys import KEY_HIGH, KEY_LOW
 
 INDEX = "index.json"
+KEY_FILES = (f"keys/{INDEX}", f"keys/keys-{SHARD_NUMBERS}.parquet")
 
 
 def send_kept_keys(batch: Batch, workspace: Workspace, name: str) -> Addressed:
@@ -28,26 +31,28 @@ def send_kept_keys(batch: Batch, workspace: Workspace, name: str) -> Addressed:
     return exchange.scatter(table, numbers, workspace, f"kept-keys-{name}")
 
 
-def write_bucket(bucket: tuple[int, list[Block]], workspace: Workspace, folder: str) -> int:
-    (number, blocks), buckets = bucket, workspace.layout.buckets
+def write_bucket(bucket: tuple[int, list[Block]], workspace: Workspace) -> Findings:
+    (number, blocks), findings = bucket, Findings()
     keys = exchange.gather(blocks).sort_by(POSITION)
     files, rows = workspace.layout.places(keys[POSITION].to_numpy())
     names = ["key_high", "key_low", "source_file", "source_row"]
     table = pa.table([keys[KEY_HIGH], keys[KEY_LOW], files, rows], names)
-    with storage.create(f"{folder}/{_file_name(number, buckets)}") as file:
+    name = f"keys/{_file_name(number, workspace.layout.buckets)}"
+    with staged_file(workspace, name, findings) as file:
         pq.write_table(
             table, file, compression="none", use_dictionary=["source_file"], store_schema=False,
             column_encoding={"source_row": "DELTA_BINARY_PACKED"}, write_statistics=False,
         )  # fmt: skip
-    return number
+        file.rows = len(table)
+    return findings
 
 
-def write_index(
-    filled: list[int], workspace: Workspace, folder: str, recipe: dict[str, Any]
-) -> Findings:
-    index = {"recipe": recipe, "buckets": workspace.layout.buckets, "filled": sorted(filled)}
-    storage.write(f"{folder}/{INDEX}", json.dumps(index).encode())
-    return Findings()
+def write_index(written: Findings, workspace: Workspace, recipe: dict[str, Any]) -> Findings:
+    buckets = workspace.layout.buckets
+    filled = [n for n in range(buckets) if f"keys/{_file_name(n, buckets)}" in written.receipts]
+    index = {"recipe": recipe, "buckets": buckets, "filled": filled}
+    storage.write(workspace.staged(f"keys/{INDEX}"), json.dumps(index).encode())
+    return written
 
 
 def _file_name(bucket: int, buckets: int) -> str:
@@ -61,9 +66,12 @@ class StoredKeys:
     folder: str
     buckets: int
     empty: frozenset[int]
+    stamp: str
+    """Of the index, which is written anew with the keys."""
 
     @staticmethod
     def open(name: str, folder: str, recipe: dict[str, Any]) -> "StoredKeys":
+        stamp = storage.entry(f"{folder}/{INDEX}").stamp
         index = json.loads(storage.read(f"{folder}/{INDEX}"))
         if index["recipe"] != recipe:
             raise InputError(
@@ -75,14 +83,17 @@ class StoredKeys:
         if missing := {_file_name(n, index["buckets"]) for n in index["filled"]} - present:
             raise InputError(f"{folder} lacks {min(missing)}. Run that job again.")
         empty = frozenset(range(index["buckets"])) - frozenset(index["filled"])
-        return StoredKeys(name, folder, index["buckets"], empty)
+        return StoredKeys(name, folder, index["buckets"], empty, stamp)
 
     def read(self, bucket: int, buckets: int) -> Iterator[pa.Table]:
         """The files that overlap another run's bucket. Both counts are powers of two."""
         first = bucket * self.buckets // buckets
         for own in range(first, max(first + 1, (bucket + 1) * self.buckets // buckets)):
             if own not in self.empty:
-                with storage.open_file(f"{self.folder}/{_file_name(own, self.buckets)}") as file:
+                with (
+                    storage.unchanged(f"{self.folder}/{INDEX}", self.stamp),
+                    storage.open_file(f"{self.folder}/{_file_name(own, self.buckets)}") as file,
+                ):
                     yield pq.ParquetFile(file, read_dictionary=["source_file"]).read(
                         use_threads=False
                     )

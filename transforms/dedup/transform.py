@@ -7,7 +7,7 @@ import apache_beam as beam
 
 from ..clean.options import CleanOptions
 from ..clean.transform import CleanText
-from ..core.beam import Deliver, Group, Pick, Then, Work
+from ..core.beam import Deliver, Group, MergeFindings, Pick, Then, Work
 from ..core.exchange import Addressed, Block
 from ..core.part import Part
 from ..core.workspace import Workspace
@@ -81,19 +81,19 @@ def _defer_drop(delivery: tuple[Part, list[Block]], compared: str | None, drop_a
 
 
 class WriteKeys(beam.PTransform):
-    """Blocks of kept keys in; one element out once `folder` is complete."""
+    """Blocks of kept keys in. Stages `keys/`, and gives one element, its receipts."""
 
-    def __init__(self, workspace: Workspace, folder: str, recipe: dict[str, Any]) -> None:
+    def __init__(self, workspace: Workspace, recipe: dict[str, Any]) -> None:
         super().__init__()
-        self._workspace, self._folder, self._recipe = workspace, folder, recipe
+        self._workspace, self._recipe = workspace, recipe
 
     def expand(self, blocks: beam.PCollection) -> beam.PCollection:
         return (
             blocks
             | Group()
-            | Work(stored.write_bucket, self._workspace, self._folder)
-            | beam.combiners.ToList()
-            | beam.Map(stored.write_index, self._workspace, self._folder, self._recipe)
+            | Work(stored.write_bucket, self._workspace)
+            | MergeFindings()
+            | beam.Map(stored.write_index, self._workspace, self._recipe)
         )
 
 
@@ -117,7 +117,7 @@ class EarlierKeys(beam.PTransform):
         keys = [begin | beam.Create(list(enumerate(self._against.outputs)))]
         for number, (name, files) in enumerate(self._against.test_sets.items(), start=1 << 30):
             workspace = replace(self._workspace, root=self._workspace.path(f"against-{number}"))
-            folder = workspace.path("keys")
+            folder = workspace.staged("keys")
             options, selection = how_to_read(files, *self._input)
             keys.append(
                 begin
@@ -125,7 +125,7 @@ class EarlierKeys(beam.PTransform):
                 | f"Clean {number}" >> CleanText(self._clean)
                 | f"Key {number}" >> Work(_send_all_keys, self._clean)
                 | f"Blocks {number}" >> beam.FlatMap()
-                | f"Write {number}" >> WriteKeys(workspace, folder, self._recipe)
+                | f"Write {number}" >> WriteKeys(workspace, self._recipe)
                 | f"Open {number}" >> beam.Map(_open, number, name, folder, self._recipe)
             )
         return keys | beam.Flatten() | beam.combiners.ToList() | beam.Map(_in_order)

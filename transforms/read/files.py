@@ -59,13 +59,14 @@ def list_files(paths: Iterable[str], output: str | None = None) -> Listing:
     roots, skipped = [], []
     for given in paths:
         root, entries, named = _expand(given)
-        if output and (root + "/").startswith(output + "/"):
-            raise InputError(f"{given} is inside the output folder. Choose another --output.")
-        outputs = (f"{output}/", *_output_folders(root, entries))
+        if output and storage.is_within(root, output):
+            raise _inside_the_output(given)
+        outputs = tuple(_output_folders(root, entries, output))
         entries = [entry for entry in entries if not entry.path.startswith(outputs)]
         wanted = [e for e in entries if named or not _is_companion(e.path[len(root) :])]
         if not wanted:
             raise InputError(_nothing_found(given))
+        _check_entries(wanted, output)
         skipped += sorted({e.path for e in entries} - {e.path for e in wanted})
         found.update((entry.path, entry) for entry in wanted)
         roots.append(root)
@@ -95,21 +96,35 @@ def with_targets(
 def _expand(given: str) -> tuple[str, list[storage.Entry], bool]:
     """The root, the files, and whether one file was named. A name with brackets is no glob."""
     path = storage.absolute(given)
-    if storage.is_file(path):
-        return os.path.dirname(path), [storage.entry(path)], True
-    if entries := storage.files_below(path):
-        return path, entries, False
+    if entries := storage.files_at(path):
+        is_named = entries[0].path == path
+        return os.path.dirname(path) if is_named else path, entries, is_named
     root = path
     while glob.has_magic(root) and not os.path.isdir(root):
         root = os.path.dirname(root)
     return root, storage.match(glob.escape(root) + path[len(root) :]) if root != path else [], False
 
 
-def _output_folders(root: str, entries: list[storage.Entry]) -> set[str]:
+def _output_folders(root: str, entries: list[storage.Entry], output: str | None) -> set[str]:
     folders = {folder for entry in entries if (folder := is_output_marker(entry.path))}
+    if output:
+        folders.add(output)
     if root in folders:
         raise InputError(f"{root} is an output folder. To read its rows, name {root}/data.")
     return {folder + "/" for folder in folders}
+
+
+def _check_entries(entries: list[storage.Entry], output: str | None) -> None:
+    inside = output and f"{storage.real(output)}/"
+    for entry in entries:
+        if entry.fault:
+            raise InputError(f"{_printable(entry.path)} {entry.fault}. Mend it, or remove it.")
+        if inside and storage.real(entry.path).startswith(inside):
+            raise _inside_the_output(_printable(entry.path))
+
+
+def _inside_the_output(path: str) -> InputError:
+    return InputError(f"{path} is inside the output folder. Choose another --output.")
 
 
 def _is_companion(relative: str) -> bool:

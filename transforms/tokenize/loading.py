@@ -1,9 +1,10 @@
 """Loads a tokenizer with transformers, and stages it for the workers."""
 
+import hashlib
 import json
 import os
 import tempfile
-from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from ..core import storage
@@ -18,30 +19,39 @@ _NO_LIMIT = 1 << 30
 _SAMPLE = "Grüße, world: it's 2 Uhr 東京!"
 
 
-_under_way: dict[str, Future[Any]] = {}
+_HOW_IT_WAS_LOADED = ("is_local", "local_files_only", "name_or_path")
+_fetched: dict[str, Any] = {}
 
 
-def load_ahead(name: str) -> None:
-    """Start loading in a thread. The next `load_tokenizer(name)` gets the result or the error."""
-    from transformers import AutoTokenizer  # noqa: F401
+@uses_transformers
+def fetch_tokenizer(name: str) -> str:
+    """A hash of the tokenizer's content. The next `take_tokenizer(name)` gives that very one."""
+    if name == WORDS:
+        return WORDS
+    _fetched[name] = load_tokenizer(name)
+    digest = hashlib.sha256()
+    with tempfile.TemporaryDirectory() as saved:
+        _save(_fetched[name], saved, name)
+        for path in sorted(path for path in Path(saved).rglob("*") if path.is_file()):
+            content = path.read_bytes()
+            if path.name == "tokenizer_config.json":
+                settings = json.loads(content) | dict.fromkeys(_HOW_IT_WAS_LOADED)
+                content = json.dumps(settings, sort_keys=True).encode()
+            digest.update(hashlib.sha256(content).digest())
+    return digest.hexdigest()
 
-    if name != WORDS and not storage.is_remote(name):
-        _under_way[name] = ThreadPoolExecutor(1).submit(_load, name)
+
+def take_tokenizer(name: str) -> Any:
+    return _fetched.pop(name) if name in _fetched else load_tokenizer(name)
 
 
 def load_tokenizer(name: str, **settings: Any) -> Any:
-    if name in _under_way and not settings:
-        return _under_way.pop(name).result()
-    return _load(name, **settings)
-
-
-def _load(name: str, **settings: Any) -> Any:
     from transformers import AutoTokenizer
 
     if storage.is_remote(name):
         copy = tempfile.TemporaryDirectory()
         storage.copy_folder(name.rstrip("/"), copy.name)
-        tokenizer = _load(copy.name, **settings)
+        tokenizer = load_tokenizer(copy.name, **settings)
         tokenizer.local_copy = copy  # SentencePiece files are read again when it is saved.
         return tokenizer
     local = os.path.expanduser(name)
@@ -71,11 +81,15 @@ def stage_tokenizer(name: str, folder: str) -> Staged:
 def stage(tokenizer: Any, folder: str, name: str, reload: bool = False) -> Staged:
     """A tokenizer that gives final ids is reloaded, so that they are those of the saved one."""
     with tempfile.TemporaryDirectory() as saved:
-        tokenizer.save_pretrained(saved)
+        _save(tokenizer, saved, name)
         storage.copy_folder(saved, folder)
+    return describe(load_tokenizer(folder) if reload else tokenizer, folder)
+
+
+def _save(tokenizer: Any, folder: str, name: str) -> None:
+    tokenizer.save_pretrained(folder)
     if storage.is_file(earlier := f"{storage.absolute(name)}/{NEW_TOKENS}"):
         storage.write(f"{folder}/{NEW_TOKENS}", storage.read(earlier))
-    return describe(load_tokenizer(folder) if reload else tokenizer, folder)
 
 
 def describe(tokenizer: Any, folder: str, is_target: bool = False) -> Staged:

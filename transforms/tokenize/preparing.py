@@ -10,7 +10,7 @@ from ..vocabulary.dictionary import empty_dictionary
 from ..vocabulary.extending import check_extendable
 from ..vocabulary.options import VocabularyOptions
 from .frame import Frame
-from .loading import describe, load_tokenizer, stage
+from .loading import describe, load_tokenizer, stage, take_tokenizer
 from .options import WORDS, TokenizeOptions
 from .packing import packer
 from .staged import Staged
@@ -31,7 +31,7 @@ def prepare_tokenizers(
     vocabulary: VocabularyOptions,
 ) -> Tokenizers:
     folder = workspace.path("tokenizer")
-    tokenizer = empty_dictionary() if name == WORDS else load_tokenizer(name)
+    tokenizer = empty_dictionary() if name == WORDS else take_tokenizer(name)
     if task == "translation":
         tokenizer = _with_languages(tokenizer, name, options)
     is_final = name != WORDS and not vocabulary.add

@@ -4,18 +4,20 @@ import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..core import storage, tables
+from ..core import tables
 from ..core.arrays import TEXT, groups_by_size
 from ..core.batch import INTERNAL, KEPT_POSITION, POSITION, Batch
 from ..core.exchange import Addressed
 from ..core.findings import Findings
+from ..core.output import SHARD_NUMBERS
 from ..core.part import Part
+from ..core.receipts import CountedFile, staged_file
 from ..core.workspace import Workspace
 from ..dedup.stored import send_kept_keys
 from .tfrecord import write_examples
@@ -26,7 +28,9 @@ _SHARDS_WANTED = 32
 _PARTS_PER_DROPPED_FILE = 16
 TOKEN_COLUMNS = ("input_ids", "attention_mask", "labels")
 
-Sink = Callable[[Workspace, str], contextlib.AbstractContextManager[Callable[[pa.Table], None]]]
+Sink = Callable[
+    [Workspace, str, Findings], contextlib.AbstractContextManager[Callable[[pa.Table], None]]
+]
 """Opens a shard, given its name, and gives the function that writes a table to it."""
 Reshape = Callable[[pa.Table, Findings], pa.Table]
 Extra = Callable[
@@ -71,9 +75,9 @@ def write_shard(
         if split
         else [partial(parquet_sink, folder="dropped")]
     )
-    findings, keys = [], []
+    findings, keys = [Findings()], []
     with contextlib.ExitStack() as stack:
-        writers = [stack.enter_context(sink(workspace, name)) for sink in sinks]
+        writers = [stack.enter_context(sink(workspace, name, findings[0])) for sink in sinks]
         write_extra = extra and stack.enter_context(extra(workspace, name, split))
         for number, batch in enumerate(batch for part in parts for batch in _batches(part)):
             if split is None:
@@ -117,21 +121,22 @@ def _places(workspace: Workspace, positions: Any) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def parquet_sink(
-    workspace: Workspace, name: str, folder: str = "data"
+    workspace: Workspace, name: str, findings: Findings, folder: str = "data"
 ) -> Iterator[Callable[[pa.Table], None]]:
-    with storage.create(workspace.staged(f"{folder}/{name}.parquet")) as file:
+    with staged_file(workspace, f"{folder}/{name}.parquet", findings) as file:
         writers: list[pq.ParquetWriter] = []
 
         def write(table: pa.Table) -> None:
             if not writers:
                 writers.append(_parquet_writer(file, table.schema))
             writers[0].write_table(table)
+            file.rows += len(table)
 
         yield write
         writers[0].close()
 
 
-def _parquet_writer(file: IO[bytes], schema: pa.Schema) -> pq.ParquetWriter:
+def _parquet_writer(file: CountedFile, schema: pa.Schema) -> pq.ParquetWriter:
     repeats = [
         name for name in schema.names if name not in ("text", "source", "target", "source_row")
     ]
@@ -143,12 +148,30 @@ def _parquet_writer(file: IO[bytes], schema: pa.Schema) -> pq.ParquetWriter:
 
 
 @contextlib.contextmanager
-def tfrecord_sink(workspace: Workspace, name: str) -> Iterator[Callable[[pa.Table], None]]:
-    with storage.create(workspace.staged(f"tfrecord/{name}.tfrecord")) as file:
-        yield lambda table: write_examples(file, table)
+def tfrecord_sink(
+    workspace: Workspace, name: str, findings: Findings
+) -> Iterator[Callable[[pa.Table], None]]:
+    with staged_file(workspace, f"tfrecord/{name}.tfrecord", findings) as file:
+
+        def write(table: pa.Table) -> None:
+            write_examples(file, table)
+            file.rows += len(table)
+
+        yield write
 
 
 SINKS: dict[str, Sink] = {"parquet": parquet_sink, "tfrecord": tfrecord_sink}
+_FILES = {
+    "parquet": "data/{split}-{numbers}.parquet",
+    "tfrecord": "tfrecord/{split}-{numbers}.tfrecord",
+    "spacy": "spacy/{split}/{split}-{numbers}.spacy",
+}
+DROPPED_FILES = f"dropped/dropped-{SHARD_NUMBERS}.parquet"
+
+
+def shard_files(format: str, split: str) -> str:
+    """A glob of a split's files within the output."""
+    return _FILES[format].format(split=split, numbers=SHARD_NUMBERS)
 
 
 def _dropped_columns(rows: pa.Table, part: Part) -> pa.Table:

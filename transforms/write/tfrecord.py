@@ -5,6 +5,7 @@ each of the three lists holds its values in field 1.
 """
 
 import functools
+import io
 import json
 from typing import IO
 
@@ -24,7 +25,7 @@ Pieces = list[pa.Array]
 """Each row's bytes, not yet joined: joining once at the end copies every byte once."""
 
 
-def write_examples(file: IO[bytes], table: pa.Table) -> None:
+def write_examples(file: io.RawIOBase | IO[bytes], table: pa.Table) -> None:
     for start in range(0, len(table), _ROWS_AT_ONCE):
         examples = serialize(table.slice(start, _ROWS_AT_ONCE))
         sizes = pc.binary_length(examples).to_numpy().astype("<u8")

@@ -40,9 +40,7 @@ class WriteDataset(beam.PTransform):
             | Group()
             | Work(write_shard, *self._args)
         )
-        folder = self._workspace.staged("keys")
-        keys = written | Pick("keys") | WriteKeys(self._workspace, folder, self._recipe)
-        # The keys' findings are empty, but make whatever follows wait for their files.
+        keys = written | Pick("keys") | WriteKeys(self._workspace, self._recipe)
         findings = (parts | "So far" >> Pick("findings"), written | Pick("findings"), keys)
         return findings | beam.Flatten() | MergeFindings()
 

@@ -1,5 +1,6 @@
 import datetime
 import gzip
+import os
 
 import polars as pl
 import pyarrow as pa
@@ -115,3 +116,17 @@ def test_aligned_files(file):
     assert [(row["row"], row["reason"]) for row in dropped] == [(2, "unreadable")]
     with pytest.raises(InputError, match=r"a\.de has 4 lines and b\.en has 2"):
         read(source, "translation", target_paths=file("b.en", "one\ntwo\n"))
+
+
+@pytest.mark.parametrize("given", ["", "*.txt", "b.txt"])
+@pytest.mark.parametrize("kind", ["dangling link", "loop", "pipe"])
+def test_what_cannot_be_read_is_never_passed_over(tmp_path, file, given, kind):
+    file("a.txt", "a")
+    (tmp_path / ".#lock").symlink_to("an editor's")
+    assert names(tmp_path) == ["a.txt"]
+    if kind == "pipe":
+        os.mkfifo(tmp_path / "b.txt")
+    else:
+        (tmp_path / "b.txt").symlink_to("b.txt" if kind == "loop" else "gone")
+    with pytest.raises(InputError, match=r"b\.txt is a (link|pipe)"):
+        names(tmp_path / given)
