@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import polars as pl
 
+from ...transforms.clean.hiding import blank_names
 from ...transforms.core.findings import EXAMPLE_CHARACTERS, Findings
 from ..changes import changes
 from ..config import Config
@@ -38,7 +40,10 @@ def corpus_page(config: Config, figures: dict[str, Any], findings: Findings) -> 
         entities=[(name, html.unescape(name), n) for name, n in _ranked(counts["entities"])[:_TOP]],
         most_copied=[(-count, text) for count, _, text in examples.get("most copied", [])],
         near=[text for _, text in examples.get("near duplicates", [])],
-        disagreements=[example[1:] for example in examples.get("disagreements", [])],
+        disagreements=[
+            (*shown, blank_names(pl.Series([label]), config.clean).item())
+            for _, *shown, label in examples.get("disagreements", [])
+        ],
         words={
             side: [_ranked(counts[f"{topic} {side}"]) for topic in ("top words", "top unknown")]
             for side in figures["words"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from . import addresses, repair, spacing, symbols
+from . import addresses, personal, repair, spacing, symbols
 from .options import CleanOptions
 from .rule import GAP, Edit, Pattern, Rule, Trim, apply_edits
 
@@ -135,10 +135,10 @@ def _plan(options: CleanOptions) -> list[Step | Group]:
     keeps_links, keeps_emails = options.links == "keep", options.emails == "keep"
     kept = (
         *when(keeps_links, *addresses.link_rules()),
-        *when(keeps_emails, addresses.email_rule()),
+        *when(keeps_emails, personal.KEPT_EMAILS),
     )
     kept_gate = "|".join(
-        [addresses.LINK_GATE] * keeps_links + [addresses.EMAIL_GATE] * keeps_emails
+        [addresses.LINK_GATE] * keeps_links + [personal.KEPT_EMAILS.gate] * keeps_emails
     )
 
     def shielded(*rules: Rule) -> list[Step]:
@@ -158,9 +158,10 @@ def _plan(options: CleanOptions) -> list[Step | Group]:
     trim = when(options.whitespace, Trim("whitespace", " " + GAP + "\n" * options.keep_line_breaks))
     rare = (
         *links[1:],
+        # Not shielded: an address is as personal inside a link as outside.
+        *when(not keeps_emails, personal.email_rule(stand_in("emails"))),
         *shielded(
-            *when(options.mentions != "keep", addresses.mention_rule(stand_in("mentions"))),
-            *when(not keeps_emails, addresses.email_rule(stand_in("emails"))),
+            *when(options.mentions != "keep", *personal.mention_rules(stand_in("mentions"))),
             *own_patterns,
             *when(options.faces, symbols.face_rule(symbols.FACES + options.extra_faces)),
         ),

@@ -1,6 +1,8 @@
 """Cleans a batch and notes what each rule did."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,20 +10,26 @@ import polars as pl
 from ..core.arrays import series
 from ..core.batch import POSITION, Batch
 from ..core.findings import EXAMPLES_KEPT
+from . import hiding
 from .cleaner import Observer, Step, cleaner_for
 from .options import CleanOptions
 from .repair import ENTITIES, ENTITY
 
 
+class Cleaned(NamedTuple):
+    texts: dict[str, pl.Series]
+    empty: np.ndarray
+    """The rows in which a text is now empty."""
+    empty_before: dict[str, pl.Series]
+    """Those rows' texts as they were, as far as the output may hold them."""
+
+
 def clean_rows(batch: Batch, options: CleanOptions, observe: Observer | None = None) -> Batch:
-    cleaned, empty = clean_columns(batch, options, observe)
-    return drop_empty(batch, cleaned, empty)
+    batch = hiding.withhold_dropped(batch, options)
+    return drop_empty(batch, clean_columns(batch, options, observe))
 
 
-def clean_columns(
-    batch: Batch, options: CleanOptions, observe: Observer | None = None
-) -> tuple[dict[str, pl.Series], np.ndarray]:
-    """Each text column, cleaned, and whether one of a row's texts is now empty."""
+def clean_columns(batch: Batch, options: CleanOptions, observe: Observer | None = None) -> Cleaned:
     fired: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(batch), bool))
 
     def note(step: Step, rows: np.ndarray, before: pl.Series, after: pl.Series) -> None:
@@ -35,27 +43,32 @@ def clean_columns(
 
     raw = {name: series(batch[name]) for name in batch.texts}
     cleaned = {name: cleaner_for(options)(texts, note) for name, texts in raw.items()}
-    positions = batch.numbers(POSITION)
-    for rule, rows in fired.items():
-        batch.findings.count("rules", {rule: rows.sum()})
-        batch.findings.show(
-            f"rule {rule}",
-            (
-                (int(positions[row]), _shown(raw, row), _shown(cleaned, row))
-                for row in np.flatnonzero(rows)[:EXAMPLES_KEPT].tolist()
-            ),
-        )
-    empty = [(~texts.str.contains(r"^\s*\S")).to_numpy() for texts in cleaned.values()]
-    return cleaned, np.logical_or.reduce(empty)
+    had_names = np.zeros(len(batch), bool)
+    for rule in fired.keys() & hiding.RULES:
+        had_names |= fired[rule]
+
+    def quoted(rows: np.ndarray) -> dict[str, pl.Series]:
+        flags = pl.Series(had_names[rows])
+        return {name: hiding.quote(raw[name].gather(rows), flags, options) for name in raw}
+
+    for rule, is_changed in fired.items():
+        rows = np.flatnonzero(is_changed)[:EXAMPLES_KEPT]
+        before = _side_by_side(quoted(rows).values())
+        after = _side_by_side(texts.gather(rows) for texts in cleaned.values())
+        batch.findings.count("rules", {rule: is_changed.sum()})
+        positions = batch.numbers(POSITION)[rows].tolist()
+        batch.findings.show(f"rule {rule}", zip(positions, before, after, strict=True))
+    is_empty = [(~texts.str.contains(r"^\s*\S")).to_numpy() for texts in cleaned.values()]
+    empty = np.flatnonzero(np.logical_or.reduce(is_empty))
+    return Cleaned(cleaned, empty, quoted(empty))
 
 
-def drop_empty(batch: Batch, cleaned: dict[str, pl.Series], empty: np.ndarray) -> Batch:
+def drop_empty(batch: Batch, cleaned: Cleaned) -> Batch:
     """An empty row is dropped with the text that it had, which says more than nothing."""
-    rows = np.flatnonzero(empty)
-    raw = {kept: batch[name].take(rows) for kept, name in zip(("text", "target"), batch.texts)}  # noqa: B905
-    batch = batch.with_columns({name: texts.to_arrow() for name, texts in cleaned.items()})
-    return batch.drop(rows, "empty", **raw)
+    before = (texts.to_arrow() for texts in cleaned.empty_before.values())
+    batch = batch.with_columns({name: texts.to_arrow() for name, texts in cleaned.texts.items()})
+    return batch.drop(cleaned.empty, "empty", **dict(zip(("text", "target"), before, strict=False)))
 
 
-def _shown(columns: dict[str, pl.Series], row: int) -> str:
-    return " ⇒ ".join(texts[row] for texts in columns.values())
+def _side_by_side(columns: Iterable[pl.Series]) -> list[str]:
+    return [" ⇒ ".join(texts) for texts in zip(*columns, strict=True)]

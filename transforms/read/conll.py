@@ -82,13 +82,13 @@ class _Columns:
 
     def record(self, lines: list[str]) -> dict[str, Any] | Rejected | None:
         rows = []
-        for line in lines:
+        for number, line in enumerate(lines, start=1):
             if not line.strip() or line.startswith("-DOCSTART-"):
                 continue
             if self._is_token(fields := self._fields(line)):
                 rows.append(fields)
             elif not line.startswith("#"):
-                return Rejected("\n".join(lines), f"has a line with no valid tag: {line[:80]!r}")
+                return Rejected("\n".join(lines), f"has no valid tag in its line {number}")
         if not rows:
             return None
         tokens = [row[self._token] for row in rows]

@@ -69,13 +69,13 @@ def _check_unreadable(
         unreadable.update(harvest.unreadable)
     for index, count in sorted(unreadable.items()):
         if count > _allowance(rows[index], options.max_unreadable):
-            cause = next(h.causes[index] for h in harvests if index in h.causes)
+            cause, start = next(h.causes[index] for h in harvests if index in h.causes)
             way_out = "Check input.format, input.delimiter, input.quote and input.columns"
             if cause == f"not valid {options.encoding}":
                 way_out = "Name the file's encoding, as in --set input.encoding=cp1252"
             raise InputError(
                 f"{names[index]}: {count:,} of {rows[index]:,} rows are unreadable "
-                f"(the first: {cause}).\n{way_out}\n"
+                f"(the first: {cause}, {start!r}).\n{way_out}\n"
                 "To drop those rows and go on, raise input.max_unreadable."
             )
 

@@ -23,6 +23,7 @@ _SHOWN_OF_LARGE_ROW = 1000
 class Rejected(NamedTuple):
     content: bytes | str
     detail: str
+    """The cause. It quotes none of the content, which the output may have to withhold."""
     reason: str = "unreadable"
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -59,8 +60,8 @@ class Harvest:
     pieces: list[Piece] = field(default_factory=list)
     rows: Counter[int] = field(default_factory=Counter)
     unreadable: Counter[int] = field(default_factory=Counter)
-    causes: dict[int, str] = field(default_factory=dict)
-    """Like the two counters, by file index."""
+    causes: dict[int, tuple[str, str]] = field(default_factory=dict)
+    """Each file's first unreadable row: the cause, and the row's start."""
     notices: set[str] = field(default_factory=set)
     present: set[str] = field(default_factory=set)
     available: dict[str, None] = field(default_factory=dict)
@@ -139,8 +140,9 @@ def _tables(
         for table in filter(len, read_file(reading)):
             harvest.rows[index] += len(table)
             if REASON in table.column_names:
-                details = table[DETAIL].filter(pc.equal(table[REASON], "unreadable"))
-                if len(details):
-                    harvest.unreadable[index] += len(details)
-                    harvest.causes.setdefault(index, details[0].as_py())
+                unreadable = np.flatnonzero(pc.equal(table[REASON], "unreadable").fill_null(False))
+                if len(unreadable):
+                    harvest.unreadable[index] += len(unreadable)
+                    cause, content = (table[name][unreadable[0]].as_py() for name in (DETAIL, 0))
+                    harvest.causes.setdefault(index, (cause, (content or "")[:60]))
             yield table

@@ -83,10 +83,12 @@ def _spans(item: Any, text: str, utf16: bool) -> list[Span]:
         labels = next((item[key] for key in ("label", "labels", "type") if key in item), None)
         own_text = item.get("text", item.get("value"))
     else:
-        raise Unusable("bad_offsets", f"{item!r:.80} is no span")
+        raise Unusable(
+            "bad_offsets", "a span is neither a list of start, end and label nor an object"
+        )
     labels = labels if isinstance(labels, list) else [labels]
     if not labels or not all(type(label) in (str, int) and str(label).strip() for label in labels):
-        raise Unusable("bad_label", f"{item!r:.80} has no label")
+        raise Unusable("bad_label", "a span has no label")
     names = [without_surrogates(str(label)).strip() for label in labels]
     if start is None and end is None and type(own_text) in (str, int, float):
         value = without_surrogates(str(own_text)).strip()
@@ -111,7 +113,7 @@ def _occurrences(value: str, label: str, text: str) -> list[Span]:
 
 def _checked(start: Any, end: Any, text: str, own_text: Any, utf16: bool) -> tuple[int, int, str]:
     if not all(type(at) is int or (type(at) is float and at.is_integer()) for at in (start, end)):
-        raise Unusable("bad_offsets", f"the offsets {start!r:.20} and {end!r:.20} are not numbers")
+        raise Unusable("bad_offsets", "a span's offsets are not whole numbers")
     start, end = int(start), int(end)
     if start >= end:
         raise Unusable("bad_offsets", f"the span from {start} to {end} is empty or reversed")
@@ -130,7 +132,9 @@ def _checked(start: Any, end: Any, text: str, own_text: Any, utf16: bool) -> tup
         # The span's own text proves which unit its offsets count.
         if (other := place(not utf16)) and fits(other):
             return *other, "other_offset_unit"
-        raise Unusable("bad_offsets", f"the span from {start} to {end} is not {own_text!r:.80}")
+        raise Unusable(
+            "bad_offsets", f"the span from {start} to {end} is not the text that it names"
+        )
     if found is None:
         raise Unusable(
             "bad_offsets", f"the span from {start} to {end} is out of range; see ner.offsets"

@@ -1,11 +1,14 @@
 """Cleans annotated texts, moving each span with the edits that the rules make."""
 
 from bisect import bisect_left, bisect_right
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
+from ..clean import hiding
 from ..clean.cleaner import Step
 from ..clean.options import CleanOptions
 from ..clean.rows import clean_columns, drop_empty
@@ -44,11 +47,17 @@ def clean_with_spans(batch: Batch, options: CleanOptions) -> Batch:
                 starts[span] = mover.start(starts[span])
                 ends[span] = max(mover.end(ends[span]), starts[span])
 
-    cleaned, empty = clean_columns(batch, options, follow)
+    cleaned = clean_columns(batch, options, follow)
     moved = spans.with_columns(
         start=pl.Series(starts, dtype=pl.Int64), end=pl.Series(ends, dtype=pl.Int64)
     )
-    spans = _settle_overlaps(_trim(moved, cleaned["text"]))
+    spans = _settle_overlaps(_trim(moved, cleaned.texts["text"]))
+    if hiding.hides_names(options):
+        # A span can cover `ana` of `@ana`, so only what cleaning left of it may be reported.
+        found = pl.col("input_start").is_not_null() & (pl.col("covered") != "")
+        quote = pl.when(found).then("covered").otherwise(pl.lit(hiding.WITHHELD))
+        spans = spans.with_columns(input_text=quote)
+        batch = replace(batch, dropped=tuple(map(_withhold_spans, batch.dropped)))
     live = (
         spans.filter(IS_LIVE)
         .group_by("row")
@@ -58,7 +67,12 @@ def clean_with_spans(batch: Batch, options: CleanOptions) -> Batch:
     batch = batch.with_columns(
         {ANNOTATIONS: nest(spans, len(batch)), SIGNATURE: signatures.to_arrow()}
     )
-    return drop_empty(batch, cleaned, empty)
+    return drop_empty(hiding.withhold_dropped(batch, options), cleaned)
+
+
+def _withhold_spans(dropped: pa.Table) -> pa.Table:
+    spans = flatten(dropped[ANNOTATIONS]).with_columns(input_text=pl.lit(hiding.WITHHELD))
+    return dropped.drop_columns(ANNOTATIONS).append_column(ANNOTATIONS, nest(spans, len(dropped)))
 
 
 def _trim(spans: pl.DataFrame, texts: pl.Series) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 import re
 import sys
 import unicodedata
+from itertools import product
 
 import ftfy.badness
 import polars as pl
@@ -165,7 +166,7 @@ def test_cleaning_settles_and_each_rule_knows_its_edits(texts, links, keep_line_
 @given(noisy)
 def test_no_gate_hides_a_row_from_its_rule(texts):
     texts = pl.Series(texts)
-    for step in steps_of(cleaner._plan(CleanOptions(emails="remove"))):
+    for step in steps_of(cleaner._plan(CleanOptions(emails="remove", mentions="mask"))):
         if isinstance(step, Scan) or step in (repair.MOJIBAKE, repair.NFC):
             passed_over = texts.filter(~texts.str.contains(step.gate))
             assert step.apply(passed_over).to_list() == passed_over.to_list()
@@ -210,6 +211,8 @@ def test_the_mojibake_gate_covers_what_ftfy_would_look_at():
         "*a",
         "&amp;",
         "a@",
+        "@a.",
+        "a%",
         "www.",
         "http://a/(",
         " ",
@@ -223,6 +226,24 @@ def test_the_mojibake_gate_covers_what_ftfy_would_look_at():
 )
 def test_long_runs_finish(unit):
     """Quadratic work on this much would run for hours."""
-    text = unit * 100_000 + " x@y.de a.de/b ((!! **"
-    for links in ("keep", "remove"):
-        assert not re.search("!!", clean(text, links=links))
+    text = "a@" + unit * 100_000 + " x@y.de a.de/b ((!! **"
+    for links, names in product(("keep", "remove"), ("keep", "mask")):
+        assert not re.search("!!", clean(text, links=links, emails=names, mentions=names))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Danke@StadtKoeln, e@anna RT@AP", "Danke[USER], e[USER] RT[USER]"),
+        ("@a@b@c@d@e@f@g@h@i", "[USER]" * 9),
+        ("＠anna @किशन @Иван @anna.meier @anna.Danke", "[USER] [USER] [USER] [USER] [USER].Danke"),
+        ("@an-na.bsky.social @anna@mastodon.social", "[USER] [USER]"),
+        ("Anna.Meier@Example.Org, o'neill@firma.intern", "[EMAIL], [EMAIL]"),
+        ("a@example.org.bitte b@example.org.Es иван@почта.рф", "[EMAIL].bitte [EMAIL].Es [EMAIL]"),
+        ("an anna.meier@exam…", "an [EMAIL]"),
+        ("https://a.de/?to=anna%2Bx%40example.org&b", "https://a.de/?to=[EMAIL]&b"),
+        ("tod@s, niñ@s… amig@s.que f@ck 5@100 um @ 5", None),
+    ],
+)
+def test_names_however_they_are_written(text, expected):
+    assert clean(text, mentions="mask", emails="mask", links="keep") == (expected or text)
