@@ -48,7 +48,8 @@ def rows(model: Any, prefix: str = "") -> Iterator[str]:
             yield from rows(field.annotation, f"{prefix}{name}.")
             continue
         choices = ", ".join(f"`{choice}`" for choice in choices_of(field.annotation))
-        meaning = f"{choices}. " * bool(choices) + (field.description or "").replace("|", "\\|")
+        description = " ".join((field.description or "").split())
+        meaning = f"{choices}. " * bool(choices) + description.replace("|", "\\|")
         yield f"| `{prefix}{name}` | {default_of(field)} | {meaning} |\n"
 
 

@@ -54,7 +54,7 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
             add("--tokenizer", metavar="NAME_OR_DIR", help="a Hugging Face tokenizer, or `words`")
         add("--output", metavar="DIR", help="a new folder, local or on s3:// or gs://")
         add("--set", action="append", default=[], metavar="KEY=VALUE", help="a dotted config key")
-        add("--workers", type=int, metavar="N", help="default: all cores")
+        add("--workers", type=int, metavar="N", help="default: by cores and memory")
         add("--overwrite", action="store_true", help="replace an earlier output")
     return main, commands.choices
 

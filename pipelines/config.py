@@ -1,6 +1,5 @@
 """The typed config. It gives validation, the defaults and docs/config.md."""
 
-import os
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -16,6 +15,7 @@ from ..transforms.split.options import SplitOptions
 from ..transforms.tokenize.options import WORDS, TokenizeOptions
 from ..transforms.vocabulary.options import VocabularyOptions
 from ..transforms.write.options import Destination, OutputOptions
+from .local.capacity import default_workers
 
 _CLEAN_SENTENCES = {"links": "keep"} | dict.fromkeys(
     ("emoji", "faces", "plus_and_star_runs", "pipes", "repeated_marks", "surplus_brackets"), False
@@ -26,7 +26,7 @@ _ONLY_FOR = {
         "tokenize.max_target_length", "tokenize.source_language", "tokenize.target_language",
     ),
     "text": ("tokenize.pack",),
-    "ner": ("ner.language",),
+    "ner": ("ner.language", "input.spans_column"),
 }  # fmt: skip
 _OWN_COLUMNS = {
     "text": {"text"},
@@ -39,7 +39,8 @@ class JobOptions(Options):
     """Where and how a job runs. None of it changes the result."""
 
     workers: int | None = Field(default=None, gt=0)
-    """Processes on one machine, the parallelism on Flink. Unset: all cores."""
+    """Processes on one machine, the parallelism on Flink.
+    Unset: one a core, within a container's CPU quota, and at most one for each 1.1 GB of memory."""
     beam: dict[str, Any] = Field(default_factory=dict)
     """The `runner` and its options, by Beam's names. Unset: this machine."""
     shared_paths: bool = False
@@ -47,8 +48,7 @@ class JobOptions(Options):
 
     @property
     def local_workers(self) -> int:
-        usable = getattr(os, "sched_getaffinity", None)
-        return self.workers or (len(usable(0)) if usable else os.cpu_count() or 1)
+        return self.workers or default_workers()
 
 
 class Config(SplitOptions, JobOptions):

@@ -53,14 +53,20 @@ class _Worker:
             self.connection.send((function, args))
             result, error = self.connection.recv()
         except (EOFError, OSError):
-            status = self.process.wait()
-            cause = f"was killed by {signal.Signals(-status).name}" if status < 0 else "ended early"
-            raise CorpusmillError(
-                f"A worker process {cause}. If memory ran out, run again with fewer --workers."
-            ) from None
+            raise CorpusmillError(_cause_of_death(self.process.wait())) from None
         if error:
             raise error
         return result
+
+
+def _cause_of_death(status: int) -> str:
+    if status >= 0:
+        return f"A worker process ended early, with the status {status}."
+    # This is the signal that the kernel sends when memory runs out.
+    way_out = (
+        " If memory ran out, run again with fewer --workers." if -status == signal.SIGKILL else ""
+    )
+    return f"A worker process was killed by {signal.Signals(-status).name}.{way_out}"
 
 
 class LocalPool:

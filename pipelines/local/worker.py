@@ -1,7 +1,9 @@
 """A worker process: answers calls on an inherited socket until the run's process is gone."""
 
+import contextlib
 import gc
 import os
+import pickle
 import sys
 import threading
 import traceback
@@ -23,18 +25,25 @@ def serve(connection: Connection) -> None:
     spare_worker()
     gc.set_threshold(100_000)
     storage.use_beam_flags(connection.recv())
-    while True:
-        try:
-            function, args = connection.recv()
-            connection.send((function(*args), None))
-        except (EOFError, ConnectionResetError, BrokenPipeError):
-            os._exit(0)
-        except CorpusmillError as error:
-            connection.send((None, error))
-        except OSError as error:
-            connection.send((None, from_os_error(error)))
-        except BaseException:  # A panic in Rust is no Exception.
-            connection.send((None, RuntimeError(f"In a worker:\n{traceback.format_exc()}")))
+    with contextlib.suppress(EOFError, ConnectionError):
+        while True:
+            connection.send_bytes(_answer(connection.recv_bytes()))
+    os._exit(0)
+
+
+def _answer(call: bytes) -> bytes:
+    """The pickled result and error. No error of a step gets out, to be taken for the connection's."""
+    error: Exception
+    try:
+        function, args = pickle.loads(call)
+        return pickle.dumps((function(*args), None))
+    except CorpusmillError as ours:
+        error = ours
+    except OSError as cause:
+        error = from_os_error(cause)
+    except BaseException:  # A panic in Rust is no Exception.
+        error = RuntimeError(f"In a worker:\n{traceback.format_exc()}")
+    return pickle.dumps((None, error))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,9 @@ from . import Finisher
 
 def selection_of(config: Config) -> Selection:
     selection = Selection.of(config.input, config.needed_columns, config.task == "translation")
-    return annotations.with_spans(selection, config.ner) if config.task == "ner" else selection
+    if config.task == "ner":
+        return annotations.with_spans(selection, config.ner, config.input.spans_column)
+    return selection
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import transformers
 from spacy.tokens import DocBin
 from spacy.training import Example
 
+from corpusmill.pipelines import InputError
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.read.conll import spans_of
 from tests.support import GERMAN_BERT, ROBERTA, XLMR, mill, read_jsonl, shared, tokenizer
@@ -157,3 +158,14 @@ def test_spacy_finds_nothing_misaligned_and_learns(tmp_path):
     ]
     print(f"recall and precision give an F1 of {score:.3f}")
     assert score > 0.15
+
+
+def test_spans_under_an_unknown_key_are_never_taught_as_outside(tmp_path):
+    unknown = [{"id": 1, "text": "in Rom", "ner": [[3, 6, "LOC"]]}, {"text": "nichts"}]
+    for rows in (unknown, [{"text": "in Rom", "label": "positive", "ner": ["O", "B-LOC"]}]):
+        with pytest.raises(InputError, match=r"--set input\.spans_column=ner$"):
+            mill(tmp_path, rows, task="ner")
+    out = mill(tmp_path, unknown, task="ner", input__spans_column="ner")
+    assert [len(entities) for entities in out.column("entities")] == [1, 0]
+    mixed = mill(tmp_path, [*unknown, {"text": "leer", "entities": []}], task="ner")
+    assert mixed.manifest["rows"]["dropped"] == {"unknown_spans_key": 1}

@@ -14,6 +14,7 @@ from ..core.exchange import Addressed, Block
 from ..core.findings import EXAMPLES_KEPT
 from ..core.part import Part
 from ..core.workspace import Workspace
+from ..read.values import comparable, python_values
 from .keys import KEY_HIGH, KEY_LOW, add_keys, first_with_same_key, hash_values
 from .stored import StoredKeys
 
@@ -153,7 +154,7 @@ def _show_disagreements(
             layout.describe(positions),
             layout.describe(kept[shown]),
             batch[batch.texts[0]].take(shown).to_pylist(),
-            map(str, batch[compared].take(shown).to_pylist()),
+            map(comparable, python_values(batch[compared].take(shown))),
             strict=True,
         ),
     )

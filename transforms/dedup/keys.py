@@ -14,7 +14,7 @@ from ..clean.cleaner import cleaner_for
 from ..clean.options import CleanOptions, UserPattern
 from ..core.arrays import lists_of, series
 from ..core.batch import INTERNAL, Batch
-from ..read.types import distinct_texts
+from ..read.values import distinct_texts
 
 KEY_HIGH, KEY_LOW = INTERNAL + "key_high", INTERNAL + "key_low"
 """Both are zero for an empty key, which matches nothing."""
@@ -55,7 +55,7 @@ def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
     if len(sides) > 1:
         keys = _digests(map(b"\xff".join, zip(*sides, strict=True)))
     split_hashes = first[:, 0].copy()
-    split_hashes[empty] = hash_values(batch[batch.texts[0]].filter(empty))
+    split_hashes[empty] = hash_texts(batch[batch.texts[0]].filter(empty).to_pylist())
     keys[empty] = 0
     return batch.with_columns({KEY_HIGH: keys[:, 0], KEY_LOW: keys[:, 1], SPLIT_HASH: split_hashes})
 
@@ -63,7 +63,11 @@ def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
 def hash_values(column: pa.Array) -> np.ndarray:
     """The same for 7 and "7", since a column's type can change as a corpus grows."""
     texts, which = distinct_texts(column)
-    return np.fromiter((xxh3_64_intdigest(text.encode()) for text in texts), np.uint64)[which]
+    return hash_texts(texts)[which]
+
+
+def hash_texts(texts: Iterable[str]) -> np.ndarray:
+    return np.fromiter((xxh3_64_intdigest(text.encode()) for text in texts), np.uint64)
 
 
 def _without_spaces(texts: pl.Series) -> list[bytes]:

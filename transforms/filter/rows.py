@@ -1,6 +1,8 @@
 """Each filter names a reason and the rows that fail; `filter_rows` does the dropping."""
 
+import contextlib
 from collections.abc import Iterator
+from decimal import Decimal, InvalidOperation
 
 import numpy as np
 import polars as pl
@@ -9,7 +11,7 @@ import pyarrow as pa
 from ..core.arrays import series
 from ..core.batch import Batch
 from ..read.columns import needed_column
-from ..read.types import distinct_texts
+from ..read.values import comparable, distinct_texts
 from .options import FilterOptions
 
 Verdict = tuple[str, str | None, pl.Series]
@@ -67,9 +69,14 @@ def _bounds(lengths: pl.Series, unit: str, least: int, most: int | None) -> Iter
 
 def _is_among(column: pa.Array, values: tuple[str, ...]) -> pl.Series:
     """By their text and in any case, so that `1` and `true` match in a CSV as in Parquet."""
-    wanted = {value.strip().casefold() for value in values}
+    wanted = {comparable(value.strip()).casefold() for value in values}
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        for value in values:
+            with contextlib.suppress(InvalidOperation):
+                wanted.add(comparable(Decimal(value)))
     texts, which = distinct_texts(column)
-    return pl.Series(np.array([text.strip().casefold() in wanted for text in texts])[which])
+    found = [comparable(text.strip()).casefold() in wanted for text in texts]
+    return pl.Series(np.array(found)[which])
 
 
 def _are_same(source: pl.Series, target: pl.Series) -> pl.Series:

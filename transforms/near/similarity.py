@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 
 from ..core.arrays import lengths_in, lists_of, mix, offsets_in, offsets_of, ranges, series, whole
-from ..dedup.keys import hash_values
+from ..dedup.keys import hash_texts
 from ..dedup.options import DedupOptions
 
 MIN_WORDS = 4
@@ -37,7 +37,7 @@ class Posts:
         lists = whole(texts.str.replace_all(_HANDLE, " ").str.extract_all(_WORD).to_arrow())
         distinct, offsets = lists.flatten().dictionary_encode(), offsets_in(lists)
         spelled = series(distinct.dictionary).str.to_lowercase().str.replace("’", "'")
-        hashes = hash_values(spelled.to_arrow())[distinct.indices.to_numpy()]
+        hashes = hash_texts(spelled.to_list())[distinct.indices.to_numpy()]
         places = np.flatnonzero(_are_guarded(spelled, options)[distinct.indices.to_numpy()])
         bounds = np.searchsorted(places, offsets)
         ranks = np.arange(len(places)) - np.repeat(bounds[:-1], np.diff(bounds))

@@ -12,8 +12,12 @@ import pyarrow.parquet as pq
 
 from ..core import storage
 from .columns import fold
+from .plain import leaves_of, plain, plain_bytes, value_bytes
 from .reading import BLOCK_BYTES, Reading, Row
 from .stream import open_decompressed
+
+_MAX_DECODED_BYTES = 32 << 20
+_ROWS_OF_UNKNOWN_SIZE = 256
 
 
 @contextlib.contextmanager
@@ -33,10 +37,36 @@ def read_parquet(reading: Reading) -> Iterator[pa.Table]:
         for (index, group), first in zip(enumerate(groups), firsts, strict=False):
             # A row group belongs to the share of bytes that matches its place among the rows.
             if group.num_rows and reading.start <= first * reading.file.size // total < reading.end:
-                rows = min(1 << 13, 1 + BLOCK_BYTES * group.num_rows // (group.total_byte_size + 1))
                 names = sorted({path[0] for path in paths})
+                rows = _rows_at_once(source, file, index, names)
                 for batch in file.iter_batches(rows, [index], names, use_threads=False):
                     yield from _select(reading, batch, paths)
+
+
+def _rows_at_once(source: IO[bytes], file: pq.ParquetFile, index: int, names: list[str]) -> int:
+    """A row group's stated size counts a repeated text once, so its dictionaries are looked at."""
+    group = file.metadata.row_group(index)
+    rows = min(1 << 13, 1 + BLOCK_BYTES * group.num_rows // (group.total_byte_size + 1))
+    chunks = [
+        chunk
+        for chunk in map(group.column, range(group.num_columns))
+        if chunk.physical_type == "BYTE_ARRAY"
+        and any(f"{chunk.path_in_schema}.".startswith(f"{name}.") for name in names)
+        and chunk.total_uncompressed_size * rows > _MAX_DECODED_BYTES
+    ]
+    if any("DELTA_BYTE_ARRAY" in chunk.encodings for chunk in chunks):
+        return min(rows, _ROWS_OF_UNKNOWN_SIZE)
+    paths = [chunk.path_in_schema for chunk in chunks if chunk.has_dictionary_page]
+    if not paths:
+        return rows
+    encoded = pq.ParquetFile(
+        source, metadata=file.metadata, read_dictionary=paths, buffer_size=1 << 16, pre_buffer=False
+    )
+    first_row = next(encoded.iter_batches(1, [index], paths, use_threads=False))
+    leaves = (leaf for column in first_row.columns for leaf in leaves_of(column))
+    dictionaries = (leaf.dictionary for leaf in leaves if pa.types.is_dictionary(leaf.type))
+    longest_row = sum(int(value_bytes(values).max(initial=0)) for values in dictionaries)
+    return min(rows, 1 + _MAX_DECODED_BYTES // (longest_row + 1))
 
 
 def read_arrow(reading: Reading) -> Iterator[pa.Table]:
@@ -74,11 +104,14 @@ def _select(
     values = [
         pc.struct_field(batch[top], list(rest)) if rest else batch[top] for top, *rest in paths
     ]
-    # Arrow cannot filter the view types that polars writes.
-    values = [v.cast(pa.string()) if v.type == pa.string_view() else v for v in values]
+    if len(batch) > 1 and sum(map(plain_bytes, values)) > 4 * BLOCK_BYTES:
+        yield from _select(reading, batch.slice(0, len(batch) // 2), paths)
+        yield from _select(reading, batch.slice(len(batch) // 2), paths)
+        return
+    values = list(map(plain, values))
     texts = len(reading.selection.texts)
     for path, column in zip(paths[:texts], values, strict=False):
-        if pa.types.is_nested(column.type):
+        if pa.types.is_nested(column.type) or column.type == pa.uuid():
             raise reading.refuse(f'holds {column.type}, not text, in "{".".join(path)}".')
     try:
         table = reading.table(values)

@@ -20,9 +20,11 @@ class Selection:
     """A text column's name in the batch, and the column that the user named for it."""
     others: Mapping[str, str] = field(default_factory=dict)
     types: Mapping[str, Any] = field(default_factory=dict)
-    """The Arrow types of the other columns that `adapt` makes."""
+    """The Arrow types of the other columns that `adapt` makes. They are lists, by default empty."""
     adapt: Callable[[Any], dict[str, Any]] | None = None
     """Turns a JSON value of a task's own shape into a record."""
+    explain_absence: Callable[[Sequence[str]], InputError] | None = None
+    """The error where no record has what `adapt` looks for, given the keys that they have."""
 
     @staticmethod
     def of(options: InputOptions, needed: Sequence[str] = (), pairs: bool = False) -> "Selection":

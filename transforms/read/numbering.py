@@ -36,13 +36,8 @@ def number_parts(
         rows.update(harvest.rows)
     _check_unreadable(harvests, rows, names, options)
     pieces = [piece for harvest in harvests for piece in harvest.pieces]
-    for name, wanted in selection.others.items():
-        if (
-            pieces
-            and name not in selection.types
-            and not any(name in harvest.present for harvest in harvests)
-        ):
-            raise no_such_column("The input", wanted, list(harvests[0].available))
+    if pieces:
+        _check_columns(harvests, selection)
 
     starts = list(accumulate((piece.rows for piece in pieces), initial=0))
     file_starts = list(accumulate((rows[index] for index in range(len(names))), initial=0))
@@ -59,6 +54,20 @@ def number_parts(
         notices.count("notices", {text: 1 for harvest in harvests for text in harvest.notices})
         parts[0] = replace(parts[0], findings=notices)
     return parts
+
+
+def _check_columns(harvests: list[Harvest], selection: Selection) -> None:
+    """JSON records need not all have a column, so its absence shows only at the end."""
+    likely = [
+        key for harvest in harvests for key, is_likely in harvest.available.items() if is_likely
+    ]
+    available = list(dict.fromkeys([*likely, *harvests[0].available]))
+    for name, wanted in selection.others.items():
+        if any(name in harvest.present for harvest in harvests):
+            continue
+        if name in selection.types and selection.explain_absence:
+            raise selection.explain_absence(available)
+        raise no_such_column("The input", wanted, available)
 
 
 def _check_unreadable(

@@ -25,6 +25,8 @@ class InputOptions(Options):
     """Translation: the column of target sentences. Unset: `target`."""
     target_paths: Locations = ()
     """Translation: files whose lines translate the lines of `paths`."""
+    spans_column: Strings = ()
+    """Entities: the key, or the keys, of a record's spans. Unset: `entities`, `spans` and the like."""
     format: Format | None = None
     """Unset: from each file's name and first lines."""
     delimiter: str | None = None

@@ -13,6 +13,7 @@ from . import columns, types
 from .columns import Selection
 from .files import InputFile
 from .options import InputOptions
+from .values import text_array
 
 REASON = INTERNAL + "reason"
 DETAIL = INTERNAL + "detail"
@@ -43,8 +44,8 @@ class Reading:
     notices: set[str] = field(default_factory=set)
     present: set[str] = field(default_factory=set)
     """The selection's other columns that the file turned out to have."""
-    available: dict[str, None] = field(default_factory=dict)
-    """Some of the paths that JSON records have, for a message."""
+    available: dict[str, bool] = field(default_factory=dict)
+    """Some of the paths that JSON records have, for a message, and whether each is likely meant."""
 
     def resolve(self, available: Sequence[str], hint: str = "") -> list[str]:
         """For a table: the file's column for each of the selection's names."""
@@ -100,11 +101,11 @@ class Reading:
             pa.array(column, known[name]) if name in known else types.array(column)
             for name, column in zip(self.selection.others, values[texts:], strict=True)
         ]
-        table = self.table([*map(types.text_array, values[:texts]), *others])
+        table = self.table([*map(text_array, values[:texts]), *others])
         if not any(rejected):
             return table
-        reasons = types.text_array([row and row.reason for row in rejected])
-        details = types.text_array([row and row.detail for row in rejected])
+        reasons = text_array([row and row.reason for row in rejected])
+        details = text_array([row and row.detail for row in rejected])
         return table.append_column(REASON, reasons).append_column(DETAIL, details)
 
 

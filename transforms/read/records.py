@@ -1,12 +1,12 @@
 """Takes the selected values out of parsed JSON."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from . import columns, tweets
 from .reading import Reading, Rejected, Row
-from .types import as_text
+from .values import as_text
 
 MISSING = object()
 _USUAL_LISTS = ("data", "statuses", "tweets", "posts", "results", "items", "records", "rows")
@@ -18,8 +18,11 @@ _ANNOTATED = {"text", "sentence", "entities", "completions"}
 class Unusable(Exception):
     """Raised by a selection's `adapt` for a record that is to be dropped."""
 
-    def __init__(self, reason: str, detail: str) -> None:
-        self.reason, self.detail = reason, detail
+    def __init__(
+        self, reason: str, detail: str, has: Sequence[str] = (), likely: str | None = None
+    ) -> None:
+        """The record `has` these columns all the same, or a `likely` key that may be one."""
+        self.reason, self.detail, self.has, self.likely = reason, detail, has, likely
 
 
 def lookup(record: Any, path: str) -> Any:
@@ -56,7 +59,7 @@ class Records:
             known = [path for path in self.texts if any(self._has(r, path) for r in records)]
             self.texts = reading.resolve_texts([*dict.fromkeys([*paths_in(records), *known])])
         if reading.selection.others and not reading.available:
-            reading.available.update(dict.fromkeys(paths_in(records)[:100]))
+            reading.available.update(dict.fromkeys(paths_in(records)[:100], False))
         self.holds_tweets = self.texts in (["text"], ["full_text"], ["data.text"])
 
     def unwrap(self, value: Any) -> list[Any]:
@@ -118,6 +121,9 @@ class Records:
             try:
                 adapted = selection.adapt(record)
             except Unusable as error:
+                self.reading.present.update(error.has)
+                if error.likely:
+                    self.reading.available[error.likely] = True
                 return Rejected(_dump(record), error.detail, error.reason)
             source, values = adapted, [adapted["text"]]
         elif isinstance(record, dict):
@@ -138,7 +144,8 @@ class Records:
             value = lookup(source, path)
             if value is not MISSING:
                 self.reading.present.add(name)
-            values.append(None if value is MISSING else value)
+            absent: Any = [] if name in selection.types else None
+            values.append(absent if value is MISSING else value)
         return values
 
 

@@ -64,7 +64,7 @@ class Harvest:
     """Each file's first unreadable row: the cause, and the row's start."""
     notices: set[str] = field(default_factory=set)
     present: set[str] = field(default_factory=set)
-    available: dict[str, None] = field(default_factory=dict)
+    available: dict[str, bool] = field(default_factory=dict)
 
 
 def plan_sources(files: list[InputFile]) -> list[Source]:

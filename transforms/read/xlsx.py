@@ -11,7 +11,7 @@ from . import columns
 from .columnar import open_seekable
 from .reading import Reading
 from .shape import NO_HEADER_HINT, TITLE_ROWS, header_row
-from .types import as_text
+from .values import as_text
 
 MAX_UNPACKED_BYTES = 1 << 30
 """A sheet is parsed in memory."""

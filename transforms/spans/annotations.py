@@ -1,5 +1,6 @@
 """Reads the entity annotations of spaCy, Prodigy, doccano, Label Studio and plain records."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import accumulate
@@ -8,55 +9,114 @@ from typing import Any
 import regex
 
 from ..core.batch import ANNOTATIONS
+from ..core.errors import InputError
 from ..read.columns import Selection
-from ..read.records import MISSING, Unusable, lookup
-from ..read.types import without_surrogates
+from ..read.records import Unusable, lookup
+from ..read.values import without_surrogates
 from .options import NerOptions
 from .table import SPANS, Span
 
 _SPAN_KEYS = ("entities", "spans", "label", "labels", "ents", "annotations")
+_TEXT_KEYS = ("text", "sentence", "data", "content")
+_LABEL_KEYS = ("label", "labels", "type")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _INSIDE_A_WORD = regex.compile(rf"[\w--{_UNSPACED}]{{2}}", regex.V1)
 
 
-def with_spans(selection: Selection, options: NerOptions) -> Selection:
+def with_spans(selection: Selection, options: NerOptions, keys: tuple[str, ...]) -> Selection:
+    """`keys` are those that the user named for the spans."""
+    column, utf16 = selection.texts["text"], options.offsets == "utf16"
     return replace(
         selection,
         others={**selection.others, ANNOTATIONS: ANNOTATIONS},
         types={ANNOTATIONS: SPANS},
-        adapt=partial(adapt, column=selection.texts["text"], utf16=options.offsets == "utf16"),
+        adapt=partial(adapt, column=column, utf16=utf16, keys=keys),
+        explain_absence=partial(_no_spans, keys or _SPAN_KEYS),
     )
 
 
-def adapt(record: Any, column: str | None, utf16: bool) -> dict[str, Any]:
-    if isinstance(record, list) and len(record) == 2 and isinstance(record[1], dict):
-        record = {"text": record[0], **record[1]}
-    if not isinstance(record, dict):
-        raise Unusable("unreadable", "is no annotated text")
+def _no_spans(keys: tuple[str, ...], available: Sequence[str]) -> InputError:
+    others = [key for key in available if key not in (*_TEXT_KEYS, *keys)]
+    return InputError(
+        f"No record has a list of spans under {', '.join(keys)}, so every word would be labelled O.\n"
+        f"Name their key, as in --set input.spans_column={others[0] if others else 'NAME'}"
+    )
+
+
+def adapt(
+    record: Any, column: str | None, utf16: bool, keys: tuple[str, ...] = ()
+) -> dict[str, Any]:
+    record = _as_record(record)
     if record.get("answer", "accept") != "accept":
-        raise Unusable("not_accepted", f"the answer is {record['answer']}")
+        raise Unusable("not_accepted", f"the answer is {record['answer']}", has=[ANNOTATIONS])
     if isinstance(record.get("data"), dict):
-        record = _from_label_studio(record, column)
+        record, keys = _from_label_studio(record, column), ()
+    elif record.get("offsets") == "characters":  # As the reader of CoNLL makes it.
+        utf16, keys = False, (*keys, *_SPAN_KEYS)
     text = without_surrogates(_text_of(record, column))
-    utf16 &= record.get("offsets") != "characters"
-    spans = [span for item in _items(record) for span in _spans(item, text, utf16)]
+    items = _items(record, keys or _SPAN_KEYS)
+    if items is None:
+        if key := next((key for key, value in record.items() if _holds_spans(value)), None):
+            detail = f"has spans under {key}; see input.spans_column"
+            raise Unusable("unknown_spans_key", detail, likely=key)
+        return {**record, "text": text}
+    try:
+        spans = [span for item in items for span in _spans(item, text, utf16)]
+    except Unusable as error:
+        raise Unusable(error.reason, error.detail, has=[ANNOTATIONS]) from None
     return {**record, "text": text, ANNOTATIONS: spans}
 
 
+def text_alone(record: Any, column: str | None) -> dict[str, Any]:
+    """For a test set, whose texts count whatever their annotations are."""
+    record = _as_record(record)
+    if isinstance(record.get("data"), dict):
+        record = _task_data(record, column)
+    return {"text": without_surrogates(_text_of(record, column))}
+
+
+def _as_record(value: Any) -> dict[str, Any]:
+    if isinstance(value, list) and len(value) == 2 and isinstance(value[1], dict):
+        return {"text": value[0], **value[1]}
+    if not isinstance(value, dict):
+        raise Unusable("unreadable", "is no annotated text")
+    return value
+
+
 def _text_of(record: dict[str, Any], column: str | None) -> str:
-    for key in (column,) if column else ("text", "sentence", "data", "content"):
+    for key in (column,) if column else _TEXT_KEYS:
         if isinstance(text := lookup(record, key), str):
             return text
     keys = ", ".join(list(record)[:20])
     raise Unusable("unreadable", f"has no text among {keys}; see input.text_column")
 
 
-def _items(record: dict[str, Any]) -> list[Any]:
-    for key in _SPAN_KEYS:
-        found = record.get(key) if key in record else lookup(record, key)
-        if found is not MISSING and found and isinstance(found, list | dict):
-            return [found] if isinstance(found, dict) else found
-    return []
+def _items(record: dict[str, Any], keys: tuple[str, ...]) -> list[Any] | None:
+    """None where the record has none of the keys, which is not the same as having no entity."""
+    items = None
+    for key in keys:
+        found = lookup(record, key)
+        if isinstance(found, list | dict):
+            if found:
+                return [found] if isinstance(found, dict) else found
+            items = list[Any]()
+    return items
+
+
+def _holds_spans(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(isinstance(inner, list) and _holds_spans(inner) for inner in value.values())
+    first = value[0] if isinstance(value, list) and value else None
+    if isinstance(first, dict):
+        has_label = not first.keys().isdisjoint(_LABEL_KEYS)
+        return has_label and not first.keys().isdisjoint(("start", "start_offset", "value"))
+    return isinstance(first, list) and [*map(type, first[:3])] == [int, int, str]
+
+
+def _task_data(task: dict[str, Any], column: str | None) -> dict[str, Any]:
+    texts = [value for value in task["data"].values() if isinstance(value, str)]
+    only_text = {"text": texts[0]} if len(texts) == 1 and not column else {}
+    return task | task["data"] | only_text
 
 
 def _from_label_studio(task: dict[str, Any], column: str | None) -> dict[str, Any]:
@@ -64,13 +124,12 @@ def _from_label_studio(task: dict[str, Any], column: str | None) -> dict[str, An
     given = task.get("annotations") or task.get("completions") or []
     done = [a for a in given if isinstance(a, dict) and not a.get("was_cancelled")]
     if not done:
-        raise Unusable("not_accepted", "was skipped" if given else "has no annotation")
+        detail = "was skipped" if given else "has no annotation"
+        raise Unusable("not_accepted", detail, has=[ANNOTATIONS])
     chosen = max(reversed(done), key=lambda annotation: bool(annotation.get("ground_truth")))
     values = [r.get("value") for r in chosen.get("result") or [] if isinstance(r, dict)]
     entities = [value for value in values if isinstance(value, dict) and "labels" in value]
-    texts = [value for value in task["data"].values() if isinstance(value, str)]
-    only_text = {"text": texts[0]} if len(texts) == 1 and not column else {}
-    return task | task["data"] | only_text | {"entities": entities} | dict.fromkeys(_SPAN_KEYS[1:])
+    return _task_data(task, column) | {"entities": entities} | dict.fromkeys(_SPAN_KEYS[1:])
 
 
 def _spans(item: Any, text: str, utf16: bool) -> list[Span]:
@@ -80,7 +139,7 @@ def _spans(item: Any, text: str, utf16: bool) -> list[Span]:
     elif isinstance(item, dict):
         start = item.get("start", item.get("start_offset"))
         end = item.get("end", item.get("end_offset"))
-        labels = next((item[key] for key in ("label", "labels", "type") if key in item), None)
+        labels = next((item[key] for key in _LABEL_KEYS if key in item), None)
         own_text = item.get("text", item.get("value"))
     else:
         raise Unusable(

@@ -10,7 +10,7 @@ import regex
 
 from ..core.arrays import TEXT, series, whole
 from ..core.errors import InputError
-from ..dedup.keys import hash_values
+from ..dedup.keys import hash_texts
 from ..tokenize.encoder import Encoder
 from .draft import Draft, Entry
 from .merging import Merger
@@ -82,7 +82,7 @@ def _within_limit(candidates: pl.DataFrame) -> pl.DataFrame:
     if candidates.select(pieces.sum()).item() <= MAX_PIECES:
         return candidates
     fitting = candidates.filter(pieces <= MAX_PIECES)
-    lots = pl.Series(hash_values(fitting["text"].to_arrow()))
+    lots = pl.Series(hash_texts(fitting["text"].to_list()))
     ranked = fitting.sort("weight", lots, descending=True)
     return ranked.filter(pieces.cum_sum() <= MAX_PIECES)
 

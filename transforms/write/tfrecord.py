@@ -6,7 +6,6 @@ each of the three lists holds its values in field 1.
 
 import functools
 import io
-import json
 from typing import IO
 
 import google_crc32c
@@ -14,7 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import offsets_in, offsets_of, whole
+from ..core.arrays import offsets_of, whole
+from ..read import plain
+from ..read.values import as_text, python_values
 
 _BYTES = pa.large_binary()
 _LEAST_IN_TABLE, _TABLE_LIMIT = -100, 1 << 18
@@ -50,14 +51,10 @@ def _feature(column: pa.Array) -> tuple[pa.Array, tuple[int, ...]]:
 
     A null is an empty list. What is neither number nor text is stored as JSON.
     """
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    is_list = pa.types.is_list(column.type) or pa.types.is_large_list(column.type)
+    is_list = plain.is_list(column.type)
     if is_list and not pa.types.is_nested(column.type.value_type):
-        values, offsets = (
-            column.flatten(),
-            offsets_in(column.fill_null([]) if column.null_count else column),
-        )
+        values = column.flatten()
+        offsets = offsets_of(column.value_lengths().fill_null(0).to_numpy())
     else:
         values, offsets = column, np.arange(len(column) + 1)
     if values.null_count:
@@ -69,10 +66,8 @@ def _feature(column: pa.Array) -> tuple[pa.Array, tuple[int, ...]]:
         return _by_row(_varints(numbers), offsets), (1, 3)
     if pa.types.is_floating(values.type):
         return _by_row(_fixed(values.to_numpy().astype("<f4")), offsets), (1, 2)
-    if pa.types.is_nested(values.type):
-        values = pa.array(
-            [json.dumps(v, ensure_ascii=False, default=str) for v in values.to_pylist()]
-        )
+    if pa.types.is_nested(values.type) or values.type == pa.uuid():
+        values = pa.array(map(as_text, python_values(values)), pa.large_string())
     elif "binary" not in str(values.type):
         values = values.cast(pa.large_string())
     texts = values.cast(_BYTES)
