@@ -6,11 +6,12 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..core.arrays import lengths_in, mix, offsets_in, ranges
+from ..core.arrays import lengths_in, mix, offsets_in
 from .similarity import MIN_WORDS, MIN_WORDS_OF_A_CUT_TEXT, Posts
 
 BUCKET_CAP = 12
 """A post is compared with only this many of the earliest posts that share one of its bands."""
+BAND = ["band", "wanted"]
 _MISSED_AT_THRESHOLD = 0.05
 _MAX_BANDS = 24
 _SLICE = 2000
@@ -63,21 +64,19 @@ def _min_hashes(shingles: pa.ListArray, threshold: float) -> np.ndarray:
     return bands
 
 
-def candidate_pairs(bands: pa.Table) -> pl.DataFrame:
-    """The distinct (later, earlier) pairs of positions that share a band."""
+def shared_bands(bands: pa.Table) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The posts that share a band with an earlier one, and the posts to compare them with.
+
+    They are `later` in the first table and `earlier` in the second, and meet on `band` and `wanted`.
+    The pairs themselves would be twelve times as many.
+    """
     shared = pl.DataFrame(bands).filter(pl.col("band").is_duplicated()).sort("band", "position")
-    wanted = shared.filter("wanted")
-    pairs = [_pairs(wanted, shared), _pairs(shared.filter(~pl.col("wanted")), wanted)]
-    return pl.concat(pairs).filter(pl.col("earlier") < pl.col("later")).unique()
-
-
-def _pairs(later: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-    bands, sought = earlier["band"].to_numpy(), later["band"].to_numpy()
-    starts = np.searchsorted(bands, sought)
-    counts = np.minimum(np.searchsorted(bands, sought, side="right") - starts, BUCKET_CAP)
-    return pl.DataFrame(
-        {
-            "later": np.repeat(later["position"].to_numpy(), counts),
-            "earlier": earlier["position"].to_numpy()[ranges(starts, counts)],
-        }
+    partners = {True: shared, False: shared.filter("wanted")}
+    earliest = pl.concat(
+        rows.filter(pl.col("band").ne_missing(pl.col("band").shift(BUCKET_CAP))).select(
+            "band", wanted=pl.lit(wanted), earlier="position"
+        )
+        for wanted, rows in partners.items()
     )
+    later = shared.filter(pl.col("band") == pl.col("band").shift()).rename({"position": "later"})
+    return later.join(earliest, on=BAND, how="semi"), earliest

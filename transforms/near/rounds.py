@@ -20,11 +20,11 @@ from ..core.part import Part
 from ..core.workspace import Workspace
 from ..dedup.keys import key_texts
 from ..dedup.options import DedupOptions
-from .banding import bands_of, candidate_pairs
-from .similarity import Comparison, Posts
+from .banding import BAND, bands_of, shared_bands
+from .matching import NO_MATCHES, Matcher
+from .similarity import Posts
 
 Delivery = tuple[Part, list[Block]]
-_PAIRS_AT_ONCE = 100_000
 
 
 class Sent(NamedTuple):
@@ -59,18 +59,23 @@ def send_bands(part: Part, options: DedupOptions, clean: CleanOptions) -> Sent:
 
 
 def pair_up(bucket: tuple[int, list[Block]], workspace: Workspace) -> Addressed:
-    pairs = candidate_pairs(exchange.gather(bucket[1]))
-    parts = workspace.layout.parts_of(pairs["later"].to_numpy())
-    return exchange.scatter(pairs.to_arrow(), parts, workspace, f"near-pairs-{bucket[0]}")
+    """Sends each part its rows that share a band, and once each such band's earliest posts."""
+    later, earliest = shared_bands(exchange.gather(bucket[1]))
+    later = later.with_columns(part=workspace.layout.parts_of(later["later"].to_numpy()))
+    last = later.group_by("part", *BAND).agg(pl.col("later").max())
+    earlier = last.join(earliest, on=BAND).filter(pl.col("earlier") < pl.col("later"))
+    both = pl.concat([later, earlier.drop("later")], how="diagonal")
+    table, parts = both.drop("part").to_arrow(), both["part"].to_numpy()
+    return exchange.scatter(table, parts, workspace, f"near-bands-of-{bucket[0]}")
 
 
 def ask_for_posts(delivery: Delivery) -> Sent:
     part, blocks = delivery
     if not blocks:
         return Sent(part, [])
-    pairs = pl.DataFrame(exchange.gather(blocks)).unique()
-    tables.save(_path(part, "pairs"), pairs.to_arrow())
-    return _ask(part, pairs["earlier"], "ask-posts")
+    shared = exchange.gather(blocks)
+    tables.save(_path(part, "shared"), shared)
+    return _ask(part, series(shared["earlier"]).drop_nulls(), "ask-posts")
 
 
 def send_posts(delivery: Delivery) -> Sent:
@@ -83,23 +88,26 @@ def send_posts(delivery: Delivery) -> Sent:
 
 
 def verify(delivery: Delivery, threshold: float) -> Sent:
+    """Finds each row's earliest match, and asks which of the posts that it was sent are originals."""
     part, blocks = delivery
-    matches = pl.DataFrame(
-        schema={"later": pl.Int64, "earlier": pl.Int64, "similarity": pl.Float64}
-    )
-    if blocks:
-        own, theirs = tables.load(_path(part, "posts")), exchange.gather(blocks).sort_by("position")
-        comparison = Comparison(Posts.from_table(own), Posts.from_table(theirs), threshold)
-        # Long documents get smaller slices.
-        words = max(theirs["words"].nbytes // 8 // len(theirs), 20)
-        step = max(_PAIRS_AT_ONCE * 20 // words, 1)
-        for pairs in pl.DataFrame(tables.load(_path(part, "pairs"))).iter_slices(step):
-            later = np.searchsorted(own["position"].to_numpy(), pairs["later"].to_numpy())
-            earlier = np.searchsorted(theirs["position"].to_numpy(), pairs["earlier"].to_numpy())
-            found = pairs.with_columns(similarity=comparison.similarity(later, earlier))
-            matches.extend(found.filter(pl.col("similarity") > 0))
+    if not blocks:
+        tables.save(_path(part, "matches"), NO_MATCHES.to_arrow())
+        return Sent(part, [])
+    theirs = exchange.gather(blocks).sort_by("position")
+    tables.save(_path(part, "theirs"), theirs)
+    matches = _matcher(part, threshold).earliest_matches(*_shared(part))
     tables.save(_path(part, "matches"), matches.to_arrow())
-    return _ask(part, matches["earlier"], "ask-originals")
+    return _ask(part, series(theirs["position"]), "ask-originals")
+
+
+def _matcher(part: Part, threshold: float) -> Matcher:
+    own, theirs = (tables.load(_path(part, name)) for name in ("posts", "theirs"))
+    return Matcher(own, theirs, threshold)
+
+
+def _shared(part: Part) -> tuple[pl.DataFrame, pl.DataFrame]:
+    both = pl.DataFrame(tables.load(_path(part, "shared")))
+    return both.drop("earlier").drop_nulls(), both.drop("later").drop_nulls()
 
 
 def send_originals(delivery: Delivery) -> Sent:
@@ -113,14 +121,28 @@ def send_originals(delivery: Delivery) -> Sent:
     return _send(part, table, originals["asker"].to_numpy(), "originals")
 
 
-def defer_drop(part: Part, blocks: list[Block]) -> Part:
-    return part.then(_drop_matches, _path(part, "matches"), blocks) if blocks else part
+def defer_drop(delivery: Delivery, threshold: float) -> Part:
+    part, blocks = delivery
+    return part.then(_drop_matches, part, blocks, threshold) if blocks else part
 
 
-def _drop_matches(batch: Batch, path: str, blocks: list[Block]) -> Batch:
+def _matches_with_originals(part: Part, originals: pl.DataFrame, threshold: float) -> pl.DataFrame:
+    matches = pl.DataFrame(tables.load(_path(part, "matches")))
+    settled = matches.join(originals, on="earlier", how="semi")
+    if len(settled) == len(matches):
+        return settled
+    # Their earliest match is no original, but a later one may be.
+    others, (later, earlier) = matches.join(settled, on="later", how="anti"), _shared(part)
+    found = _matcher(part, threshold).earliest_matches(
+        later.join(others, on="later", how="semi"),
+        earlier.join(originals, on="earlier", how="semi"),
+    )
+    return pl.concat([settled, found])
+
+
+def _drop_matches(batch: Batch, part: Part, blocks: list[Block], threshold: float) -> Batch:
     originals = pl.DataFrame(exchange.gather(blocks))
-    matches = pl.DataFrame(tables.load(path)).join(originals, on="earlier", how="semi")
-    matches = matches.sort("later", "earlier").unique("later", keep="first", maintain_order=True)
+    matches = _matches_with_originals(part, originals, threshold).sort("later")
     rows = np.searchsorted(batch.numbers(POSITION), matches["later"].to_numpy())
     texts = batch[batch.texts[0]].take(rows[:EXAMPLES_KEPT]).to_pylist()
     batch.findings.show("near duplicates", zip(matches["later"], texts, strict=False))

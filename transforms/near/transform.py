@@ -41,4 +41,4 @@ class DropNearDuplicates(beam.PTransform):
                 sent | f"{name} blocks" >> Pick("blocks"),
             )
             delivered = outputs | f"Deliver {name}" >> Deliver()
-        return delivered | beam.MapTuple(rounds.defer_drop)
+        return delivered | beam.Map(rounds.defer_drop, self._options.near_threshold)
