@@ -3,13 +3,17 @@ import io
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import datasets
+import pyarrow as pa
 import pytest
 import sentencepiece
 import transformers
 
 from corpusmill.pipelines import InputError
+from corpusmill.transforms.tokenize.encoder import encoder_for
+from corpusmill.transforms.tokenize.loading import describe
 from tests.support import ROOT, T5, mill, shared, tfrecord_rows, tokenizer
 
 PAIRS = ROOT / "examples/data/pairs.tsv"
@@ -223,3 +227,14 @@ def test_the_example_trains_and_decodes(tmp_path):
     out = mill(tmp_path, source, "words", split={"train": 0.95, "validation": 0.05}, **settings)
     script = [sys.executable, ROOT / "examples/translate.py", out.path, "--minutes", "0.1"]
     assert "BLEU = " in subprocess.run(script, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_marian_tokenizer_serves_several_threads(tmp_path, tiny):
+    """Flink and Dataflow run several bundles in one process."""
+    reference = tokenizer(tiny / "marian")
+    staged = describe(reference, str(tiny / "marian"), is_target=True)
+    texts = [f"A man in a blue shirt is standing on ladder number {n}." for n in range(200)]
+    expected = reference(text_target=texts, add_special_tokens=False)["input_ids"]
+    with ThreadPoolExecutor(4) as threads:
+        found = threads.map(encoder_for(staged).whole_ids, [pa.array(texts)] * 40)
+    assert all(ids.to_pylist() == expected for ids in found)

@@ -1,6 +1,7 @@
 """Rules for emoji, text faces and repeated punctuation."""
 
 import re
+from array import array
 from collections.abc import Iterator
 from functools import partial
 
@@ -90,24 +91,23 @@ def find_pipes(text: str) -> Iterator[Edit]:
 _BRACKET = re.compile(r"[()]")
 
 
-def find_surplus_brackets(text: str) -> list[Edit]:
+def find_surplus_brackets(text: str) -> Iterator[Edit]:
     """A pair right around another pair, and an unmatched bracket next to its like."""
-    partner: dict[int, int] = {}
-    unmatched: list[int] = []
-    opened: list[int] = []
+    surplus, opened, last_pair = bytearray(len(text)), array("l"), (-1, -1)
     for at in (match.start() for match in _BRACKET.finditer(text)):
         if text[at] == "(":
             opened.append(at)
-        elif opened and text.startswith("))", at) and text.endswith((":", ";", ":-", ";-"), 0, at):
+        elif not opened:
+            surplus[at] = text.endswith(")", 0, at)
+        elif text.startswith("))", at) and text.endswith((":", ";", ":-", ";-"), 0, at):
             continue  # In `(good :))` the first is a mouth and closes nothing.
-        elif opened:
-            partner[opened.pop()] = at
         else:
-            unmatched.append(at)
-    surplus = {at for a, b in partner.items() if partner.get(a + 1) == b - 1 for at in (a, b)}
-    surplus.update(at for at in unmatched if at and text[at - 1] == ")")
-    surplus.update(at for at in opened if text.startswith("((", at))
-    return [Edit(at, at + 1, "") for at in sorted(surplus)]
+            start = opened.pop()
+            surplus[start] = surplus[at] = last_pair == (start + 1, at - 1)
+            last_pair = (start, at)
+    for at in opened:
+        surplus[at] = text.startswith("((", at)
+    return (Edit(*run.span(), "") for run in re.finditer(b"\1+", surplus))
 
 
 PLUS_AND_STAR_RUNS = (

@@ -1,7 +1,7 @@
 """Index arithmetic on Arrow and NumPy arrays."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -78,6 +78,13 @@ def bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     _, offsets, data = texts.buffers()
     starts = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
     return np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], starts - starts[0]
+
+
+def slices_of(texts: pa.Array, size: int) -> Iterator[pa.Array]:
+    """Runs of texts with about so many bytes each."""
+    starts = bytes_of(texts)[1][:-1]
+    firsts = np.flatnonzero(np.diff(starts // size, prepend=-1)).tolist()
+    return (texts.slice(first, end - first) for first, end in pairwise([*firsts, len(texts)]))
 
 
 def groups_by_size(sizes: Iterable[int], target: int) -> Iterator[int]:

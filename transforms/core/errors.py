@@ -24,8 +24,11 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean {by_lower_case[close[0]]}?" if close else ""
 
 
+ROOM_NEEDED = "about three times the size of the input's text, and six times on a cluster"
+
+
 def from_os_error(error: OSError) -> CorpusmillError:
-    place = f" ({error.filename})" if error.filename else ""
-    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    way_out = " The disk of the output folder needs room for about six times the input's text."
-    return CorpusmillError(f"{error.strerror or error}{place}.{way_out * is_full}")
+    message = f"{error.strerror or error}" + (f" ({error.filename})." if error.filename else ".")
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        message += f" The disk of the output folder needs {ROOM_NEEDED}."
+    return CorpusmillError(message)

@@ -1,5 +1,6 @@
 """Cuts texts at spaces and finds the distinct chunks. Counting and tokenizing both start here."""
 
+import string
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,9 @@ from ..core.batch import INTERNAL, Batch
 
 LONG_CHUNK_BYTES = 60
 """A longer chunk, as in text with no spaces, seldom comes again."""
+MAX_CHUNK_BYTES = 1 << 18
+"""A longer run without a space is cut, since a tokenizer takes up to 500 bytes for each byte."""
+_PUNCTUATION = np.frombuffer(string.punctuation.encode(), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,15 @@ class Chunks:
     offsets: np.ndarray
 
     @staticmethod
-    def cut(texts: pa.Array) -> "Chunks":
+    def cut(texts: pa.Array, at_spaces: bool = True) -> "Chunks":
         data, starts = bytes_of(texts)
         is_start = np.empty(len(data) + 1, bool)
         np.equal(data, ord(" "), out=is_start[:-1])
         is_start[starts] = True
         cuts = np.flatnonzero(is_start)
+        has_long_row = np.diff(starts).max(initial=0) > MAX_CHUNK_BYTES
+        if has_long_row or not at_spaces:
+            cuts = np.union1d(cuts if at_spaces else starts, _cuts_in_long_runs(data, cuts))
         buffers = [None, pa.py_buffer(cuts), pa.py_buffer(data)]
         encoded = pa.Array.from_buffers(TEXT, len(cuts) - 1, buffers).dictionary_encode()
         return Chunks(encoded.dictionary, encoded.indices.to_numpy(), np.searchsorted(cuts, starts))
@@ -57,6 +64,20 @@ class Chunks:
         matches = series(self.distinct).str.contains(pattern).to_numpy()
         found = np.flatnonzero(matches[self.indices]) if matches.any() else np.empty(0, int)
         return np.unique(owners(self.offsets, found))
+
+
+def _cuts_in_long_runs(data: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """Before a punctuation mark, where BERT cuts anyway, or else between two characters."""
+    found = []
+    for run in np.flatnonzero(np.diff(cuts) > MAX_CHUNK_BYTES):
+        at = cuts[run]
+        while cuts[run + 1] - at > MAX_CHUNK_BYTES:
+            at += MAX_CHUNK_BYTES // 2
+            window = data[at : at + MAX_CHUNK_BYTES // 2]
+            marks = np.flatnonzero(np.isin(window, _PUNCTUATION))
+            at += (marks if len(marks) else np.flatnonzero(window & 0xC0 != 0x80))[-1]
+            found.append(at)
+    return np.array(found, np.int64)
 
 
 def add_chunks(batch: Batch) -> Batch:

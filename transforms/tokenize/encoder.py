@@ -2,6 +2,7 @@
 
 import functools
 import json
+import threading
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core import storage
-from ..core.arrays import id_lists, join_lists, lists_of, offsets_in, replace_rows, series
+from ..core.arrays import (
+    id_lists,
+    join_lists,
+    lists_of,
+    offsets_in,
+    replace_rows,
+    series,
+    slices_of,
+)
 from .cache import IdCache
 from .chunks import LONG_CHUNK_BYTES, Chunks
 from .engine import build_engine
@@ -19,7 +28,7 @@ from .staged import HIDDEN, Staged
 
 # White space before a space joins it in byte-level BPE, and a prefix letter does in T5 and XLM-R.
 JOINS_NEXT_CHUNK = r"[\s\p{GCB=Prepend}]$"
-_TEXTS_AT_ONCE = 500
+_BYTES_AT_ONCE = 1 << 16
 _CROWDING = 10
 """Long chunks stay out of the cache once they are a tenth of the bytes."""
 
@@ -40,8 +49,10 @@ class RustEncoder:
 
     def whole_ids(self, texts: pa.Array) -> pa.ListArray:
         encode = self.backend.encode_batch_fast
-        slices = (texts.slice(at, _TEXTS_AT_ONCE) for at in range(0, len(texts), _TEXTS_AT_ONCE))
-        encoded = (encode(some.to_pylist(), add_special_tokens=False) for some in slices)
+        encoded = (
+            encode(some.to_pylist(), add_special_tokens=False)
+            for some in slices_of(texts, _BYTES_AT_ONCE)
+        )
         return pa.concat_arrays([id_lists([]), *(id_lists([r.ids for r in rs]) for rs in encoded)])
 
     def chunk_ids(self, chunks: pa.Array) -> pa.ListArray:
@@ -97,6 +108,7 @@ class PythonEncoder:
         from .loading import load_tokenizer
 
         self._tokenizer = load_tokenizer(staged.folder)
+        self._lock = threading.Lock()  # A call switches the tokenizer to its target mode and back.
         self._argument = "text_target" if staged.is_target else "text"
         self.cuts_at_spaces = staged.structure.cuts_at_spaces
         self.unit_ids = self.whole_ids
@@ -105,13 +117,14 @@ class PythonEncoder:
     def whole_ids(self, texts: pa.Array) -> pa.ListArray:
         if not len(texts):
             return id_lists([])
-        encoded = self._tokenizer(
-            **{self._argument: texts.to_pylist()},
-            add_special_tokens=False,
-            split_special_tokens=True,
-            return_attention_mask=False,
-            verbose=False,
-        )
+        with self._lock:
+            encoded = self._tokenizer(
+                **{self._argument: texts.to_pylist()},
+                add_special_tokens=False,
+                split_special_tokens=True,
+                return_attention_mask=False,
+                verbose=False,
+            )
         return id_lists(encoded["input_ids"])
 
     def units(self, chunks: pa.Array) -> pa.ListArray:
@@ -135,7 +148,12 @@ def encoder_for(staged: Staged) -> Encoder:
 
 def encode(encoder: Encoder, texts: pa.Array, chunks: Chunks) -> pa.ListArray:
     if not encoder.cuts_at_spaces:
-        return encoder.whole_ids(texts)
+        return _whole_rows(encoder, texts)
     ids = join_lists(encoder.chunk_ids(chunks.distinct).take(chunks.indices), chunks.offsets)
     rows = chunks.rows_matching(JOINS_NEXT_CHUNK)
-    return replace_rows(ids, rows, encoder.whole_ids(texts.take(rows)))
+    return replace_rows(ids, rows, _whole_rows(encoder, texts.take(rows)))
+
+
+def _whole_rows(encoder: Encoder, texts: pa.Array) -> pa.ListArray:
+    rows = Chunks.cut(texts, at_spaces=False)
+    return join_lists(encoder.whole_ids(rows.distinct).take(rows.indices), rows.offsets)

@@ -12,7 +12,7 @@ from tokenizers import normalizers, pre_tokenizers
 from transformers import ByT5Tokenizer, PreTrainedTokenizerFast
 
 from corpusmill.transforms.core.arrays import id_lists
-from corpusmill.transforms.tokenize import cache, structure
+from corpusmill.transforms.tokenize import cache, chunks, structure
 from corpusmill.transforms.tokenize.chunks import Chunks
 from corpusmill.transforms.tokenize.encoder import encode, encoder_for
 from corpusmill.transforms.tokenize.frame import Frame
@@ -187,3 +187,15 @@ def test_the_cache_asks_once_and_stays_bounded(monkeypatch):
     assert look_up("bc", "", "d") == [[98, 99], [], [100]]
     assert look_up("a") == [[97]]
     assert asked == ["a", "bc", "", "d", "a"]
+
+
+def test_a_huge_run_without_a_space_is_cut_where_bert_cuts_anyway(tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "MAX_CHUNK_BYTES", 40)
+    texts = ["a " + "Größe,(Wort)" * 30 + " b", "東京" * 40]
+    column, reference = pa.array(texts, pa.large_string()), tokenizer(GERMAN_BERT)
+    for at_spaces in (True, False):
+        cut = Chunks.cut(column, at_spaces)
+        pieces = cut.distinct.take(cut.indices).to_pylist()
+        assert "".join(pieces) == "".join(texts) and max(len(p.encode()) for p in pieces) < 45
+    staged = stage(reference, str(tmp_path / "staged"), GERMAN_BERT)
+    assert ids_of(texts, staged) == reference(texts, add_special_tokens=False)["input_ids"]
