@@ -9,6 +9,7 @@ from ..transforms.core.errors import CorpusmillError
 from ..transforms.core.findings import Findings
 from ..transforms.core.workspace import Workspace
 from ..transforms.spans.table import LABELS_FILE
+from ..transforms.split.checks import check_splits
 from ..transforms.tokenize.frame import length_limit
 from ..transforms.tokenize.options import WORDS
 from ..transforms.tokenize.preparing import Tokenizers
@@ -49,7 +50,7 @@ def figures_of(
         },
         "rules": dict(sorted(counts["rules"].items())),
         "duplicates_that_disagree": counts["duplicates"]["disagree"],
-        "notices": sorted(counts["notices"]),
+        "notices": sorted(counts["notices"]) + check_splits(config, findings),
     }
     if config.tokenize.pack:
         figures["packing"] = {
@@ -95,6 +96,8 @@ def _words(config: Config, findings: Findings, side: str) -> dict[str, Any]:
         prefix = findings.examples.get("prefix tokens", [(0,)])[0][0]
         prefix *= findings.counts["kept"][config.training_split]
         figures |= {
+            "running_unknown_after": counted["running_unknown"] - counted["running_learned"],
+            "distinct_unknown_after": counted["distinct_unknown"] - counted["distinct_learned"],
             "tokens_before": counted["tokens_before"],
             "tokens_after": after.total() - prefix,
         }

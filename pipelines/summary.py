@@ -37,16 +37,24 @@ def _rows(rows: Mapping[str, Any], splits: Mapping[str, int]) -> Iterator[tuple[
     yield "rows dropped", f"{sum(rows['dropped'].values()):,}{_listed(rows['dropped'])}"
 
 
+def _unknown(words: Mapping[str, int], suffix: str) -> str:
+    running = share(words[f"running_unknown{suffix}"], words["running"])
+    distinct = share(words[f"distinct_unknown{suffix}"], words["distinct"])
+    return f"{running} of running words, {distinct} of distinct ones"
+
+
 def _corpus(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     kept = manifest["rows"]["kept"]
     yield from _rows(manifest["rows"], manifest["splits"])
     if count := manifest["duplicates_that_disagree"]:
         yield "disagreements", f"{count:,} duplicates are labelled unlike the kept row"
     for side, words in manifest["words"].items():
-        running = share(words["running_unknown"], words["running"])
-        distinct = share(words["distinct_unknown"], words["distinct"])
         where = f" in the {side}" if len(manifest["words"]) > 1 else ""
-        yield "unknown words", f"{running} of running words, {distinct} of distinct ones{where}"
+        if "running_unknown_after" in words:
+            yield "unknown words", f"{_unknown(words, '')}{where} before extension"
+            yield "", f"{_unknown(words, '_after')}{where} after it"
+        else:
+            yield "unknown words", _unknown(words, "") + where
         if "tokens_before" in words:
             saved = words["tokens_before"] - words["tokens_after"]
             percent = share(saved, words["tokens_before"])

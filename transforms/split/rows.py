@@ -16,6 +16,9 @@ from .options import SplitOptions
 
 SPLIT = INTERNAL + "split"
 """An index into the splits' sorted names."""
+GROUPS = "split groups"
+GROUPS_COUNTED = 100
+"""So many values of `split_by` are noted for each part, which tells whether there are few."""
 
 
 def assign_splits(batch: Batch, options: SplitOptions) -> Batch:
@@ -26,6 +29,7 @@ def assign_splits(batch: Batch, options: SplitOptions) -> Batch:
         # Rows with no author are not all by one author.
         blank = (values == hash_values(pa.array([""]))[0]) | column.is_null().to_numpy(False)
         hashes = np.where(blank, hashes, values)
+        batch.findings.count(GROUPS, dict.fromkeys(np.unique(hashes)[:GROUPS_COUNTED].tolist(), 1))
     salt = mix(np.array([options.seed + 1], np.uint64))
     points = (mix(hashes ^ salt) >> np.uint64(11)) / (1 << 53)
     bounds = np.cumsum([options.split[name] for name in sorted(options.split)])

@@ -4,7 +4,7 @@ import polars as pl
 import pyarrow.parquet as pq
 
 from ..core import exchange, storage
-from ..core.arrays import whole
+from ..core.arrays import lengths_in, whole
 from ..core.exchange import Block
 from ..core.findings import Findings
 from ..core.workspace import Workspace
@@ -38,9 +38,19 @@ def write_vocabulary(extended: Extended, ranked: Block, name: str, path: str) ->
         pq.write_table(table, file, use_dictionary=False, write_statistics=False)
     storage.write(path.removesuffix("parquet") + "csv", for_a_spreadsheet(words))
     findings = Findings.merge([extended.findings])
+    if not extended.tokenizer.is_dictionary and extended.added_units:
+        _count_learned(words.filter(added & words["unknown"]), extended.tokenizer, name, findings)
     for topic, rows in {"top words": words, "top unknown": words.filter("unknown")}.items():
         findings.count(f"{topic} {name}", dict(rows.head(TOP_SHOWN)["word", "count"].rows()))
     return findings
+
+
+def _count_learned(words: pl.DataFrame, tokenizer: Staged, name: str, findings: Findings) -> None:
+    """A word's entry is no proof that the model reaches it, so the model is asked."""
+    ids = encoder_for(tokenizer).unit_ids(words["text"].to_arrow())
+    learned = words.filter(lengths_in(ids) == 1)
+    totals = {"running_learned": learned["count"].sum(), "distinct_learned": len(learned)}
+    findings.count(f"words {name}", totals)
 
 
 def for_a_spreadsheet(words: pl.DataFrame) -> bytes:

@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.pipelines import InputError
+from corpusmill.pipelines.summary import summarize
 from corpusmill.transforms import extend_embeddings
 from corpusmill.transforms.core.arrays import id_lists
 from corpusmill.transforms.vocabulary import choosing
@@ -241,3 +242,18 @@ def test_long_units_are_sampled_after_the_frequent_ones(monkeypatch):
     assert (len(kept), kept[0]) == (100, "often")
     assert 30 < sum(text[0] == "a" for text in kept) < 70
     assert choosing._within_limit(units.reverse())["text"].to_list() == kept
+
+
+@pytest.mark.parametrize("name", [GERMAN_BERT, GPT2, T5])
+def test_unknown_words_are_given_before_and_after_extension(tmp_path, name):
+    out = mill(tmp_path, SAMPLE, name, vocabulary__add=60)
+    words, figures = out.table("vocabulary.parquet").to_pylist(), out.manifest["words"]["text"]
+
+    def is_unknown(word):
+        ids = out.tokenizer(" " + word, add_special_tokens=False)["input_ids"]
+        return len(ids) > 1 or out.tokenizer.unk_token_id in ids
+
+    still = [row["count"] for row in words if is_unknown(row["word"])]
+    assert figures["running_unknown"] > figures["running_unknown_after"] == sum(still)
+    assert figures["distinct_unknown_after"] == len(still)
+    assert "before extension" in "".join(summarize(out.manifest, "out", True))
