@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..transforms.core import storage
 from ..transforms.core.errors import InputError, suggestion
+from ..transforms.read.options import InputOptions
 from .config import Config
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -105,6 +106,8 @@ def _explain(problem: Any, model: type[BaseModel]) -> str:
     key = ".".join(str(part) for part in problem["loc"] if isinstance(part, str))
     if problem["type"] == "extra_forbidden":
         known = list(keys_of(model))
+        if key.startswith("dedup.against."):
+            known = list(keys_of(InputOptions, "dedup.against."))
         same_name = [other for other in known if other.split(".")[-1] == key.split(".")[-1].lower()]
         hint = f" Did you mean {same_name[0]}?" if len(same_name) == 1 else suggestion(key, known)
         return f"{key} is not a known key.{hint}"

@@ -8,6 +8,7 @@ from ..transforms.core import storage
 from ..transforms.core.errors import CorpusmillError
 from ..transforms.core.findings import Findings
 from ..transforms.core.workspace import Workspace
+from ..transforms.dedup import held_out
 from ..transforms.spans.table import LABELS_FILE
 from ..transforms.split.checks import check_splits
 from ..transforms.tokenize.frame import length_limit
@@ -49,6 +50,10 @@ def figures_of(
             if side == sides[0] or config.tokenizer == WORDS
         },
         "rules": dict(sorted(counts["rules"].items())),
+        "test_sets": {
+            name: {"rows": rows, "matched": counts[held_out.MATCHED][name]}
+            for name, rows in sorted(counts[held_out.ROWS].items())
+        },
         "duplicates_that_disagree": counts["duplicates"]["disagree"],
         "notices": sorted(counts["notices"]) + check_splits(config, findings),
     }

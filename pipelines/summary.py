@@ -46,6 +46,11 @@ def _unknown(words: Mapping[str, int], suffix: str) -> str:
 def _corpus(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     kept = manifest["rows"]["kept"]
     yield from _rows(manifest["rows"], manifest["splits"])
+    for name, rows in manifest.get("test_sets", {}).items():
+        yield (
+            "test set",
+            f"{name} holds {rows['rows']:,} rows, and {rows['matched']:,} of the input's match",
+        )
     if count := manifest["duplicates_that_disagree"]:
         yield "disagreements", f"{count:,} duplicates are labelled unlike the kept row"
     for side, words in manifest["words"].items():

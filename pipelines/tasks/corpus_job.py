@@ -12,6 +12,7 @@ from ...transforms.core.findings import Findings
 from ...transforms.core.output import CARD, REPORT, SHARD_NUMBERS
 from ...transforms.core.workspace import Workspace
 from ...transforms.dedup import against
+from ...transforms.dedup.held_out import Corpus
 from ...transforms.dedup.keys import recipe
 from ...transforms.dedup.stored import KEY_FILES
 from ...transforms.read.columns import Selection
@@ -57,7 +58,13 @@ class CorpusJob:
         self.size = sum(file.size for file in self.files)
         self._skipped = listing.skipped
         self._recipe = recipe(config.clean, len(self.selection.texts))
-        self._against = against.resolve(config.dedup.against, self._recipe, output)
+        corpus = Corpus(
+            options=config.input,
+            endings=frozenset(file.suffix for file in self.files),
+            has_pairs=config.task == "translation",
+            annotated_text=annotations.text_alone if config.task == "ner" else None,
+        )
+        self._against = against.resolve(config.dedup.against, corpus, self._recipe, output)
 
     @property
     def is_small(self) -> bool:
@@ -67,9 +74,8 @@ class CorpusJob:
 
     def paths(self) -> list[str]:
         """What the workers read."""
-        test_sets = [file for files in self._against.test_sets.values() for file in files]
         targets = [file.target for file in self.files if file.target]
-        files = [file.path for file in (*self.files, *targets, *test_sets)]
+        files = [file.path for file in (*self.files, *targets, *self._against.files)]
         return files + [keys.folder for keys in self._against.outputs]
 
     def check_input(self) -> None:
@@ -120,7 +126,7 @@ class CorpusJob:
 
     def finisher(self, workspace: Workspace) -> Finisher:
         without_secrets = self.config.model_copy(update={"beam": {}})
-        notices = []
+        notices = [text for test_set in self._against.test_sets for text in test_set.notices]
         if self._skipped:
             names = ", ".join(os.path.basename(path) for path in self._skipped[:5])
             notices.append(f"Not read, as no data ({len(self._skipped):,}): {names}")

@@ -1,11 +1,12 @@
 """The stretches of graph that all tasks have."""
 
+from dataclasses import replace
 from typing import Any
 
 import apache_beam as beam
 
 from ...transforms.core.beam import MergeFindings
-from ...transforms.dedup.transform import Deduplicate, EarlierKeys
+from ...transforms.dedup.transform import Deduplicate, DropSourcesIn, EarlierKeys
 from ...transforms.filter.transform import FilterRows
 from ...transforms.near.transform import DropNearDuplicates
 from ...transforms.read.transform import ReadCorpus
@@ -24,19 +25,18 @@ def sift_and_split(
 ) -> beam.PCollection:
     """Filter, deduplicate and split cleaned parts."""
     config, workspace = plan.config, plan.workspace
-    earlier = _earlier_keys(parts.pipeline, plan)
+    against, earlier = plan.against, None
     parts |= FilterRows(config.filter)
+    if config.task == "translation" and against.test_sets:
+        test_sets, against = replace(against, outputs=[]), replace(against, test_sets=[])
+        sources = parts.pipeline | "Test sets" >> EarlierKeys(test_sets, workspace, config.clean)
+        parts |= DropSourcesIn(sources, workspace, config.clean)
+    if against.outputs or against.test_sets:
+        earlier = parts.pipeline | EarlierKeys(against, workspace, config.clean)
     parts |= Deduplicate(workspace, config.dedup, config.clean, earlier, compared)
     if config.dedup.near:
         parts |= DropNearDuplicates(workspace, config.dedup, config.clean)
     return parts | SplitRows(workspace, config, has_copies=not config.dedup.enabled)
-
-
-def _earlier_keys(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection | None:
-    if not plan.against.outputs and not plan.against.test_sets:
-        return None
-    reading = (plan.config.input, plan.selection)
-    return pipeline | EarlierKeys(plan.against, plan.workspace, plan.config.clean, *reading)
 
 
 def vocabulary(

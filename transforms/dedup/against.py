@@ -1,4 +1,4 @@
-"""Sorts the entries of `dedup.against` into earlier outputs and plain test sets."""
+"""Sorts the entries of `dedup.against` into earlier outputs and test sets."""
 
 import glob
 from collections.abc import Iterable
@@ -7,78 +7,83 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ..core import storage
-from ..core.errors import InputError
-from ..core.output import WORK_FOLDER
-from ..read.columns import Selection
-from ..read.files import InputFile, list_files
+from ..core.errors import CorpusmillError
+from ..core.output import JOURNAL, WORK_FOLDER
+from ..read.files import InputFile, NothingFound, list_files
 from ..read.options import InputOptions
-from ..read.sources import probe
+from .held_out import Corpus, HeldOut, plan_readings
 from .stored import INDEX, StoredKeys
 
 
 @dataclass
 class Against:
     outputs: list[StoredKeys] = field(default_factory=list)
-    test_sets: dict[str, list[InputFile]] = field(default_factory=dict)
+    test_sets: list[HeldOut] = field(default_factory=list)
+
+    @property
+    def files(self) -> list[InputFile]:
+        return [file for test_set in self.test_sets for file in test_set.files]
 
     def stamps(self) -> list[Any]:
         """Changes whenever one of them does."""
-        indices = [storage.entry(f"{keys.folder}/{INDEX}") for keys in self.outputs]
-        files = [file for files in self.test_sets.values() for file in files]
-        return [(file.path, file.size, file.stamp) for file in (*indices, *files)]  # type: ignore[attr-defined]
+        outputs = [(keys.folder, keys.stamp) for keys in self.outputs]
+        return [*outputs, *((file.path, file.size, file.stamp) for file in self.files)]
 
 
-def resolve(paths: Iterable[str], recipe: dict[str, Any], output: str | None = None) -> Against:
+def resolve(
+    entries: Iterable[str | InputOptions],
+    corpus: Corpus,
+    recipe: dict[str, Any],
+    output: str | None,
+) -> Against:
     """The run's own `output` is passed over, so that a glob of all days can be given each day."""
-    against = Against()
-    for given in paths:
-        path = storage.absolute(given)
-        if path == output:
+    against, own = Against(), output and storage.real(output)
+    for entry in dict.fromkeys(entries):
+        if isinstance(entry, InputOptions):
+            files = list_files(entry.paths, output).files
+            against.test_sets += plan_readings(", ".join(entry.paths), files, corpus, entry)
             continue
-        folders = _output_folders(path)
+        path = storage.absolute(entry)
+        if storage.real(path) == own:
+            continue
+        for folder in _folders_with(path, JOURNAL):
+            if storage.real(folder) != own:
+                raise CorpusmillError(
+                    f"{folder} in dedup.against is half published. Wait for its run, or, if that "
+                    "was stopped, run it again."
+                )
+        folders = _folders_with(path, f"keys/{INDEX}")
         against.outputs += [
             StoredKeys.open(folder, f"{folder}/keys", recipe)
             for folder in folders
-            if folder != output
+            if storage.real(folder) != own
         ]
-        if folders != [path] and (files := _plain_files(given, folders, output)):
-            against.test_sets[given] = files
+        if folders != [path]:
+            against.test_sets += plan_readings(entry, _plain_files(entry, folders, output), corpus)
     return against
 
 
 def _plain_files(given: str, folders: list[str], output: str | None) -> list[InputFile]:
     try:
         files = list_files([given], output).files
-    except InputError:
-        if folders or _could_match(storage.absolute(given), output):
+    except NothingFound:
+        if folders or (output and _could_match(given, output)):
             return []
         raise
     outputs = tuple(f"{folder}/" for folder in folders)
     return [file for file in files if not file.path.startswith(outputs)]
 
 
-def _output_folders(path: str) -> list[str]:
-    suffix = f"/keys/{INDEX}"
-    if storage.is_file(path + suffix):
+def _folders_with(path: str, name: str) -> list[str]:
+    """`path` is such a folder, a glob of them, or the folder that holds them."""
+    if storage.is_file(f"{path}/{name}"):
         return [path]
-    found = storage.match(path + suffix) or storage.match(f"{glob.escape(path)}/*{suffix}")
-    return sorted(e.path.removesuffix(suffix) for e in found if f"/{WORK_FOLDER}/" not in e.path)
+    found = storage.match(f"{path}/{name}") or storage.match(f"{glob.escape(path)}/*/{name}")
+    folders = (entry.path.removesuffix(f"/{name}") for entry in found)
+    return sorted(folder for folder in folders if f"/{WORK_FOLDER}/" not in folder)
 
 
-def _could_match(path: str, output: str | None) -> bool:
+def _could_match(given: str, output: str) -> bool:
     """On the first day, a glob of all days, or the folder that holds them, has nothing in it."""
-    return output is not None and (fnmatchcase(output, path) or output.rpartition("/")[0] == path)
-
-
-def how_to_read(
-    files: list[InputFile], options: InputOptions, selection: Selection
-) -> tuple[InputOptions, Selection]:
-    """A test set is read like the input if it has the input's form, and else with the defaults."""
-    texts_only = Selection(selection.texts, adapt=selection.adapt)
-    try:
-        probe(files, options, texts_only)
-    except InputError:
-        options = InputOptions(paths=options.paths)
-        texts_only = Selection(dict.fromkeys(selection.texts))
-        probe(files, options, texts_only)
-    return options, texts_only
+    path, output = storage.real(given), storage.real(output)
+    return fnmatchcase(output, path) or output.rpartition("/")[0] == path

@@ -11,10 +11,11 @@ from ..clean.options import CleanOptions
 from ..core import exchange
 from ..core.batch import KEPT_POSITION, POSITION, Batch
 from ..core.exchange import Addressed, Block
-from ..core.findings import EXAMPLES_KEPT
+from ..core.findings import EXAMPLES_KEPT, Findings
 from ..core.part import Part
 from ..core.workspace import Workspace
 from ..read.values import comparable, python_values
+from .held_out import MATCHED
 from .keys import KEY_HIGH, KEY_LOW, add_keys, first_with_same_key, hash_values
 from .stored import StoredKeys
 
@@ -22,6 +23,11 @@ from .stored import StoredKeys
 class Keyed(NamedTuple):
     part: Part
     blocks: Addressed
+
+
+class Answers(NamedTuple):
+    blocks: Addressed
+    findings: Findings
 
 
 def send_keys(part: Part, clean: CleanOptions, compared: str | None, stage: str) -> Keyed:
@@ -51,7 +57,7 @@ def _firsts_in_part(batch: Batch) -> np.ndarray:
 
 def answer_bucket(
     bucket: tuple[int, list[Block]], workspace: Workspace, earlier: Sequence[StoredKeys], stage: str
-) -> Addressed:
+) -> Answers:
     """Tells parts of their rows that came second, and of the most copied ones that came first."""
     number, blocks = bucket
     keys = pl.DataFrame(exchange.gather(blocks))
@@ -71,12 +77,16 @@ def answer_bucket(
     )
     found = [_matches(keys, stored, number, workspace.layout.buckets) for stored in earlier]
     seen = pl.concat([_NO_MATCHES, *(frame for frames in found for frame in frames)])
+    findings = Findings()
+    for name in {stored.name for stored in earlier if stored.test_set_rows is not None}:
+        matched = keys.join(seen.filter(detail=name), on=["high", "low"], how="semi")
+        findings.count(MATCHED, {name: matched["copies"].sum()})
     answers = answers.join(
         seen.unique(["high", "low"], keep="first"), on=["high", "low"], how="left"
     ).filter(pl.col("answered") | pl.col("detail").is_not_null())
     parts = workspace.layout.parts_of(answers["position"].to_numpy())
     table = answers.drop("high", "low", "answered").to_arrow()
-    return exchange.scatter(table, parts, workspace, f"{stage}-answers-{number}")
+    return Answers(exchange.scatter(table, parts, workspace, f"{stage}-answers-{number}"), findings)
 
 
 _NO_MATCHES = pl.DataFrame(

@@ -1,6 +1,7 @@
 """The 128-bit key by which copies are known. Stored keys depend on every detail here."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,9 @@ KEY_HIGH, KEY_LOW = INTERNAL + "key_high", INTERNAL + "key_low"
 SPLIT_HASH = INTERNAL + "split_hash"
 """Of the first text alone, so that one source sentence never lands in two splits."""
 
-KEY_VERSION = 1
+KEY_VERSION = 2
+COMPARABLE_VERSIONS = (1, 2)
+"""Version 1 has the same key for the same cleaned text. It found fewer mentions and addresses."""
 _RETWEET_MARKERS = r"^(?:\s*RT\s*(?:@\w+|\[USER\])?\s*:)+"
 _SPACES = b" \n"
 
@@ -58,6 +61,15 @@ def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
     split_hashes[empty] = hash_texts(batch[batch.texts[0]].filter(empty).to_pylist())
     keys[empty] = 0
     return batch.with_columns({KEY_HIGH: keys[:, 0], KEY_LOW: keys[:, 1], SPLIT_HASH: split_hashes})
+
+
+def add_source_keys(batch: Batch, clean: CleanOptions) -> Batch:
+    """Keys of a pair's source alone, as a test set has them. `remove_keys` makes way for the pair's."""
+    return replace(add_keys(replace(batch, texts=batch.texts[:1]), clean), texts=batch.texts)
+
+
+def remove_keys(batch: Batch) -> Batch:
+    return replace(batch, rows=batch.rows.drop_columns([KEY_HIGH, KEY_LOW, SPLIT_HASH]))
 
 
 def hash_values(column: pa.Array) -> np.ndarray:

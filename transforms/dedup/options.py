@@ -1,8 +1,21 @@
 """The `dedup` section of a config."""
 
-from pydantic import Field
+from typing import Annotated, Any
 
-from ..core.options import Locations, Options, Strings
+from pydantic import BeforeValidator, Field
+
+from ..core.options import Location, OneOrMany, Options, Strings
+from ..read.options import InputOptions
+
+
+def _with_own_options(entry: Any) -> Any:
+    """Validated here, so that a mistake gets one message and not one for each kind of entry."""
+    if not isinstance(entry, dict):
+        return entry
+    return InputOptions.model_validate({"paths" if k == "path" else k: v for k, v in entry.items()})
+
+
+Entry = Annotated[Location | InputOptions, BeforeValidator(_with_own_options)]
 
 
 class DedupOptions(Options):
@@ -16,7 +29,8 @@ class DedupOptions(Options):
     """Keep near-duplicates that differ in a number or a negation."""
     near_guard_words: Strings = ()
     """More words that count as a negation. German and English ones are built in."""
-    against: Locations = ()
-    """Earlier output folders and plain test sets. What they hold is dropped as `seen_before`."""
+    against: Annotated[tuple[Entry, ...], OneOrMany] = ()
+    """Earlier output folders and test sets. What they hold is dropped as `seen_before`. A test set
+    is a path, or a mapping with the keys of `input`, such as `{paths: a.tsv, columns: [text, label]}`."""
     label_column: str | None = None
     """Copies whose values in this column disagree are counted and shown."""

@@ -16,7 +16,7 @@ from ..core.findings import Findings
 from ..core.output import SHARD_NUMBERS
 from ..core.receipts import staged_file
 from ..core.workspace import Workspace
-from .keys import KEY_HIGH, KEY_LOW
+from .keys import COMPARABLE_VERSIONS, KEY_HIGH, KEY_LOW
 
 INDEX = "index.json"
 KEY_FILES = (f"keys/{INDEX}", f"keys/keys-{SHARD_NUMBERS}.parquet")
@@ -68,12 +68,14 @@ class StoredKeys:
     empty: frozenset[int]
     stamp: str
     """Of the index, which is written anew with the keys."""
+    test_set_rows: int | None = None
+    """Set where the keys are a test set's, and not an earlier output's."""
 
     @staticmethod
     def open(name: str, folder: str, recipe: dict[str, Any]) -> "StoredKeys":
         stamp = storage.entry(f"{folder}/{INDEX}").stamp
         index = json.loads(storage.read(f"{folder}/{INDEX}"))
-        if index["recipe"] != recipe:
+        if index["recipe"] not in (recipe | {"version": v} for v in COMPARABLE_VERSIONS):
             raise InputError(
                 f"The keys of {name} were made by another recipe and would not match.\n"
                 f"There: {json.dumps(index['recipe'])}\nHere:  {json.dumps(recipe)}\n"

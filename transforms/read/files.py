@@ -27,6 +27,10 @@ _COMPANION = re.compile(
 )
 
 
+class NothingFound(InputError):
+    """A path stands for no input file."""
+
+
 @dataclass(frozen=True)
 class InputFile:
     path: str
@@ -65,7 +69,7 @@ def list_files(paths: Iterable[str], output: str | None = None) -> Listing:
         entries = [entry for entry in entries if not entry.path.startswith(outputs)]
         wanted = [e for e in entries if named or not _is_companion(e.path[len(root) :])]
         if not wanted:
-            raise InputError(_nothing_found(given))
+            raise NothingFound(_nothing_found(given))
         _check_entries(wanted, output)
         skipped += sorted({e.path for e in entries} - {e.path for e in wanted})
         found.update((entry.path, entry) for entry in wanted)

@@ -46,6 +46,8 @@ class Reading:
     """The selection's other columns that the file turned out to have."""
     available: dict[str, bool] = field(default_factory=dict)
     """Some of the paths that JSON records have, for a message, and whether each is likely meant."""
+    has_names: bool = False
+    """Whether the text was found by a column's or a key's name."""
 
     def resolve(self, available: Sequence[str], hint: str = "") -> list[str]:
         """For a table: the file's column for each of the selection's names."""
@@ -56,6 +58,7 @@ class Reading:
 
     def resolve_texts(self, available: Sequence[str], hint: str = "") -> list[str]:
         texts = columns.resolve_texts(self.selection, available, self.file.name, hint)
+        self.has_names = True
         for name, found in texts.items():
             if self.selection.texts[name] is None and columns.fold(found) != name:
                 self.notices.add(f'No column is named "{name}", so "{found}" was read.')

@@ -36,5 +36,7 @@ class SplitRows(beam.PTransform):
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
         parts = parts | Then(assign_splits, self._options)
         if self._has_copies and self._options.split_by and len(self._options.split) > 1:
-            parts = parts | DropCopies(self._workspace, CleanOptions(), SPLIT, drop_all=False)
+            parts = parts | DropCopies(
+                self._workspace, "crossings", CleanOptions(), SPLIT, drop_all=False
+            )
         return parts | Work(separate_splits, self._options, self._prepare) | beam.FlatMap()

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from corpusmill.pipelines import InputError
+from corpusmill.pipelines import CorpusmillError, InputError
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.clean.rows import clean_rows
 from corpusmill.transforms.core.batch import POSITION, Batch
@@ -136,9 +136,10 @@ def test_against_earlier_outputs_and_test_sets(tmp_path, file):
         ("seen_before", "test.txt", 1, str(test_set)),
         earlier,
     ]
-    (second.path / "manifest.json").unlink()
-    (second.path / ".corpusmill-work").mkdir()
-    assert day("2", ["vier"]).column("text") == ["vier"]
+    journal = file("days/1/.corpusmill-work/journal.json", "{}")
+    with pytest.raises(CorpusmillError, match="half published"):
+        day("3", ["fünf"])
+    journal.unlink()
     with pytest.raises(InputError, match="another recipe"):
         day("3", ["fünf"], clean__emoji=False)
 
