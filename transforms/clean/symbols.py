@@ -55,22 +55,21 @@ def find_plus_runs(text: str) -> Iterator[Edit]:
 _STAR_RUN = re.compile(r"\*{2,}")
 
 
-def find_star_runs(text: str) -> list[Edit]:
+def find_star_runs(text: str) -> Iterator[Edit]:
     """All but those that mask letters. `f***` masks; `**bold**` does not, as a run opened it."""
-    gone: list[re.Match[str]] = []
+    gone = bytearray(len(text))
     opener: re.Match[str] | None = None
-    opener_masks = False
     for run in _STAR_RUN.finditer(text):
         before, after = text[max(run.start() - 1, 0) : run.start()], text[run.end() : run.end() + 1]
         if before.isalpha() and after.isalpha():
             continue
         if opener and not after.isalpha() and (not before.isalpha() or opener[0] == run[0]):
-            gone += [opener, run] if opener_masks else [run]
+            gone[opener.start()] = gone[run.start()] = True
             opener = None
         elif not before.isalpha():
-            opener, opener_masks = run, after.islower()
-            gone += [] if opener_masks else [run]
-    return sorted(Edit(*run.span(), GAP) for run in gone)
+            opener = run
+            gone[run.start()] = not after.islower()
+    return (Edit(*run.span(), GAP) for run in _STAR_RUN.finditer(text) if gone[run.start()])
 
 
 _PIPE_RUN = re.compile(r"\|+")
