@@ -95,9 +95,11 @@ def _dispatch(words: list[str]) -> None:
 
     from .config import AlignConfig, Config
     from .config_file import load_config, parse_setting
-    from .runner import beam_flags
+    from .runners.options import beam_flags
 
     beam_flags({key.removeprefix("beam."): value for key, value in beam.items()})
+    if "beam.direct_num_workers" in beam:  # As a flag, it beats the file's `workers` too.
+        beam["workers"] = None
     settings = dict(map(parse_setting, args.set)) | beam
     given = {key: getattr(args, flag, None) for flag, key in _KEYS.items()}
     if args.command == "preview":

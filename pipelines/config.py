@@ -46,6 +46,18 @@ class JobOptions(Options):
     shared_paths: bool = False
     """Every worker of the cluster has the local paths that the config names."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _beams_name_for_workers(cls, given: Any) -> Any:
+        beam = given.get("beam") if isinstance(given, dict) else None
+        if not isinstance(beam, dict) or "direct_num_workers" not in beam:
+            return given
+        beam = dict(beam)
+        workers = beam.pop("direct_num_workers")
+        if str(given.get("workers") or workers) != str(workers):
+            raise ValueError("--workers and --direct_num_workers mean the same. Give only one")
+        return given | {"beam": beam, "workers": None if str(workers) == "0" else workers}
+
     @property
     def local_workers(self) -> int:
         return self.workers or default_workers()

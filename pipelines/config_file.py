@@ -12,6 +12,7 @@ from ..transforms.core import storage
 from ..transforms.core.errors import InputError, suggestion
 from ..transforms.read.options import InputOptions
 from .config import Config
+from .runners.options import credentials_of
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -47,7 +48,13 @@ def load_config(
 ) -> Model:
     """`settings` has dotted keys, as `--set` does, and beats the file."""
     values: dict[str, Any] = {}
-    for key, value in [*_read(path).items(), *(settings or {}).items()]:
+    for key, value in (settings or {}).items():
+        _set(values, str(key), value)
+    # The file itself may be in a bucket, which only the settings can say how to reach.
+    beam = values.get("beam") if path and storage.is_remote(os.fspath(path)) else None
+    with storage.using(credentials_of(beam if isinstance(beam, dict) else {})):
+        from_file, values = _read(path), {}
+    for key, value in [*from_file.items(), *(settings or {}).items()]:
         _set(values, str(key), value)
     try:
         return model.model_validate({k: v for k, v in values.items() if v is not None})

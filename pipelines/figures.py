@@ -2,10 +2,11 @@
 
 import fnmatch
 import json
+from collections import Counter
 from typing import Any
 
 from ..transforms.core import storage
-from ..transforms.core.errors import CorpusmillError
+from ..transforms.core.errors import CorpusmillError, InputError
 from ..transforms.core.findings import Findings
 from ..transforms.core.workspace import Workspace
 from ..transforms.dedup import held_out
@@ -14,6 +15,7 @@ from ..transforms.split.checks import check_splits
 from ..transforms.tokenize.frame import length_limit
 from ..transforms.tokenize.options import WORDS
 from ..transforms.tokenize.preparing import Tokenizers
+from ..transforms.write.options import OutputOptions
 from ..transforms.write.shards import DROPPED_FILES, SINKS, shard_files
 from .config import Config
 
@@ -31,6 +33,7 @@ def figures_of(
     read, kept, dropped = int(layout.part_starts[-1]), counts["kept"].total(), counts["dropped"]
     _check_sum("rows were read", read, "kept or dropped", kept + dropped.total())
     _check_shards(config, findings)
+    _check_yield(config.output, kept, dropped)
     sides = ("source", "target") if config.task == "translation" else ("text",)
     limits = (
         length_limit(tokenizers.source, config.tokenize),
@@ -83,6 +86,22 @@ def _check_shards(config: Config, findings: Findings) -> None:
     for format in SINKS.keys() & config.output.formats:
         written = rows_in(*(shard_files(format, split) for split in config.split))
         _check_sum("rows were made", rows, f"written as {format}", written)
+
+
+def _check_yield(options: OutputOptions, kept: int, dropped: Counter[str]) -> None:
+    lost = {reason: count for reason, count in dropped.most_common() if reason != "seen_before"}
+    new = kept + sum(lost.values())
+    if new and kept < options.min_kept:
+        rule = f"fewer than output.min_kept ({options.min_kept:,})"
+    elif new and (new - kept) / new > options.max_dropped:
+        rule = f"and more were dropped than output.max_dropped ({options.max_dropped:g}) allows"
+    else:
+        return
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in lost.items()) or "none"
+    raise InputError(
+        f"{kept:,} of {new:,} new rows were kept, {rule}, so nothing was published.\n"
+        f"Dropped: {reasons}. `corpusmill preview` shows why."
+    )
 
 
 def _check_sum(what: str, expected: int, fate: str, found: int) -> None:

@@ -4,7 +4,6 @@ import contextlib
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -28,8 +27,9 @@ from ..transforms.spans.carrying import clean_with_spans
 from ..transforms.tokenize.rows import token_texts
 from .changes import changes
 from .config import Config
+from .local.imports import fetch_tokenizer
 from .local.pool import LocalPool
-from .runner import beam_flags
+from .runner import credentials_of
 from .tasks.corpus_job import CorpusJob
 from .terminal import printable
 
@@ -42,21 +42,20 @@ _PLAIN_MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 
 
 def preview(config: Config) -> None:
-    flags = beam_flags(config.beam)
-    storage.use_beam_flags(flags)
+    credentials = credentials_of(config.beam)
     console = Console(highlight=False, soft_wrap=True)
     with (
         tempfile.TemporaryDirectory() as root,
-        ThreadPoolExecutor(1) as meanwhile,
-        LocalPool(1, flags, lambda _: None) as pool,
+        storage.using(credentials),
+        LocalPool(1, credentials, lambda _: None) as pool,
     ):
         workspace, job = Workspace(root), CorpusJob(config, None)
-        preparing = meanwhile.submit(job.prepare, workspace, pool.call)
+        pool.submit(fetch_tokenizer, config.tokenizer)
         notices: set[str] = set()
         raw, places = _sample(job, notices)
         rules: dict[int, list[str]] = defaultdict(list)
         done = _process(raw, config, workspace, rules) if len(raw) else raw
-        preparing.result()
+        job.prepare(workspace, pool.call)
         reasons = {
             position: reason + (f" ({detail})" if detail else "")
             for table in done.dropped

@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 
+pytest_plugins = ["tests.server_fixtures"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

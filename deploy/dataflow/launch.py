@@ -5,7 +5,7 @@ import os
 import sys
 
 from corpusmill.pipelines.cli import main
-from corpusmill.pipelines.runner import is_set
+from corpusmill.pipelines.runners.options import is_set
 
 parser = argparse.ArgumentParser(allow_abbrev=False)
 parser.add_argument("--config")

@@ -11,6 +11,7 @@ from multiprocessing import Pipe
 from typing import Any, Self
 
 from ...transforms.core.errors import CorpusmillError
+from ...transforms.core.storage import Credentials
 from .imports import import_stages
 
 WORKER_ENVIRONMENT = {
@@ -31,7 +32,7 @@ WORKER_ENVIRONMENT = {
 
 
 class _Worker:
-    def __init__(self, beam_flags: list[str]) -> None:
+    def __init__(self, credentials: Credentials) -> None:
         self.connection, theirs = Pipe()
         module = __name__.removesuffix("pool") + "worker"
         # Ctrl-C reaches the whole process group. The child inherits this mask and so stays quiet.
@@ -46,7 +47,7 @@ class _Worker:
         finally:
             theirs.close()
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        self.connection.send(beam_flags)
+        self.connection.send(credentials)
 
     def call(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
         try:
@@ -70,11 +71,11 @@ def _cause_of_death(status: int) -> str:
 
 
 class LocalPool:
-    def __init__(self, size: int, beam_flags: list[str], on_call: Callable[[str], None]) -> None:
+    def __init__(self, size: int, credentials: Credentials, on_call: Callable[[str], None]) -> None:
         self.size = size
         self.failure: BaseException | None = None
-        self._beam_flags, self._on_call = beam_flags, on_call
-        self._workers = [_Worker(beam_flags)]
+        self._credentials, self._on_call = credentials, on_call
+        self._workers = [_Worker(credentials)]
         self._idle = list(self._workers)
         self._changed = threading.Condition()
         self._threads = ThreadPoolExecutor(size)
@@ -114,7 +115,7 @@ class LocalPool:
                     return chosen
                 # Started on demand, so that a small input does not wait for 32 processes.
                 if not needs_first and len(self._workers) < self.size:
-                    self._workers.append(_Worker(self._beam_flags))
+                    self._workers.append(_Worker(self._credentials))
                     return self._workers[-1]
                 self._changed.wait()
             raise self.failure

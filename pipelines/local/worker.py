@@ -24,8 +24,7 @@ def serve(connection: Connection) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     spare_worker()
     gc.set_threshold(100_000)
-    storage.use_beam_flags(connection.recv())
-    with contextlib.suppress(EOFError, ConnectionError):
+    with contextlib.suppress(EOFError, ConnectionError), storage.using(connection.recv()):
         while True:
             connection.send_bytes(_answer(connection.recv_bytes()))
     os._exit(0)

@@ -1,22 +1,27 @@
 """An output folder through one run: locked, checked, given a work folder, and published to."""
 
 import contextlib
-import fcntl
-import os
 import uuid
-from collections.abc import Collection, Iterator
-from pathlib import Path
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from ...transforms.core import storage
 from ...transforms.core.errors import InputError
-from ...transforms.core.output import FORMAT_VERSION, JOURNAL, MANIFEST, WORK_FOLDER, read_manifest
+from ...transforms.core.output import (
+    FORMAT_VERSION,
+    JOURNAL,
+    LEASE,
+    MANIFEST,
+    WORK_FOLDER,
+    read_manifest,
+)
+from .lease import Lease
+from .lock import DiskLock, Lock
 from .ownership import check_room, check_unedited, listed_files
 from .replacement import Replacement
 
 _STARTED = "started"
-_MARK = b"\n"  # Beam cannot write an empty object to S3.
-_LEFT_BY_THE_SYSTEM = (".DS_Store", "lost+found")
+_NOT_THE_USERS = (".DS_Store", "lost+found", LEASE)
 
 
 class OutputFolder:
@@ -26,40 +31,18 @@ class OutputFolder:
         self._leaves_work = False
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """The lock is on the folder itself, so it leaves no file and dies with its process."""
-        if storage.is_remote(self.path):
+    def locked(self, job: str | None = None) -> Iterator[None]:
+        """`job` is the work folder of a template's job that comes to publish."""
+        self._lock: Lock = Lease(self.path) if storage.is_remote(self.path) else DiskLock(self.path)
+        self._lock.acquire(job)
+        with _followed_by(self._lock.release):
             yield
-            return
-        made = [path for path in (Path(self.path), *Path(self.path).parents) if not path.exists()]
-        try:
-            os.makedirs(self.path, exist_ok=True)
-            descriptor = os.open(self.path, os.O_RDONLY)
-        except OSError as error:
-            raise InputError(
-                f"{self.given} cannot be the output folder: {error.strerror}."
-            ) from None
-        try:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(
-                    f"Another run is writing to {self.given}. Wait for it, or choose another --output."
-                ) from None
-            try:
-                yield
-            finally:
-                with contextlib.suppress(OSError):  # Unless the run left nothing in them.
-                    for path in made:
-                        path.rmdir()
-        finally:
-            os.close(descriptor)
 
     def finish_publishing(self) -> bool:
         """Whether an earlier run had been killed while it published. Its dataset is then in place."""
         if not storage.is_file(f"{self.path}/{JOURNAL}"):
             return False
-        Replacement.from_journal(self.path).finish()
+        Replacement.from_journal(self.path).finish(self._lock)
         return True
 
     def dataset(self) -> dict[str, Any] | None:
@@ -71,7 +54,7 @@ class OutputFolder:
                 "a later format. Upgrade corpusmill, or choose another --output."
             )
         names = set() if manifest else storage.names_in(self.path)
-        if WORK_FOLDER not in names and names.difference(_LEFT_BY_THE_SYSTEM):
+        if WORK_FOLDER not in names and names.difference(_NOT_THE_USERS):
             raise InputError(
                 f"{self.given} holds files that corpusmill did not write, and is left alone even "
                 "with --overwrite. Choose a new or empty folder."
@@ -88,27 +71,34 @@ class OutputFolder:
     @contextlib.contextmanager
     def work_folder(self) -> Iterator[str]:
         """A new one each time, so that nothing of a killed run can be taken for this one's."""
-        name = uuid.uuid4().hex[:12]
-        root = f"{self._work}/{name}"
-        try:
-            storage.write(f"{root}/{_STARTED}", _MARK)
-            for earlier in storage.names_in(self._work) - {name}:
-                storage.remove(f"{self._work}/{earlier}")
+        root = f"{self._work}/{uuid.uuid4().hex[:12]}"
+        with _followed_by(lambda: None if self._leaves_work else self.remove_work(root)):
+            earlier = storage.names_in(self._work)
+            storage.write(f"{root}/{_STARTED}", b"\n")
+            for name in earlier:
+                storage.remove_folder(f"{self._work}/{name}")
             yield root
-        finally:
-            if not self._leaves_work:
-                self.remove_work()
 
     def leave_work(self) -> None:
+        """For a job that may still be running on a cluster."""
         self._leaves_work = True
+
+    def hand_over(self, root: str) -> None:
+        """Leaves the work folder and the lock to a template's job."""
+        self._lock.hand_over(root)
+        self.leave_work()
 
     def is_at_work(self, root: str) -> bool:
         return storage.is_file(f"{root}/{_STARTED}")
 
-    def remove_work(self) -> None:
+    def remove_work(self, root: str | None = None) -> None:
         """While there is a journal, the work folder has the only whole copy of a dataset."""
-        if not storage.is_file(f"{self.path}/{JOURNAL}"):
-            storage.remove(self._work)
+        if storage.is_file(f"{self.path}/{JOURNAL}"):
+            return
+        self._lock.confirm()
+        if root:  # First, so that a retry never takes what is left for a whole run's files.
+            storage.remove_files(root, [_STARTED])
+        storage.remove_folder(self._work)
 
     def publish(self, root: str, manifest: dict[str, Any]) -> None:
         """Checks the folder once more, since the user may have worked in it during the run."""
@@ -117,7 +107,8 @@ class OutputFolder:
             if not self.overwrite:
                 self.is_whole(old)
         self.check_room(manifest["files"])
-        Replacement.begin(self.path, root, manifest, listed_files(old)).finish()
+        self._lock.confirm()
+        Replacement.begin(self.path, root, manifest, listed_files(old)).finish(self._lock)
 
     def _refuse_nothing_for_something(self, old: dict[str, Any], new: dict[str, Any]) -> None:
         """Rows that `dedup.against` holds must leave the dataset, even if they are its last."""
@@ -128,3 +119,15 @@ class OutputFolder:
                 f"{cause}, so the dataset of {old['kept']:,} rows in {self.given} was left as it "
                 "is. Check the input. If an empty dataset is right, remove the old one first."
             )
+
+
+@contextlib.contextmanager
+def _followed_by(tidy_up: Callable[[], None]) -> Iterator[None]:
+    """Like `finally`, but after a failure tidying up is brief, and cannot hide that failure."""
+    try:
+        yield
+    except BaseException as failure:
+        with storage.buckets().requests.tidying_up(failure):
+            tidy_up()
+        raise
+    tidy_up()

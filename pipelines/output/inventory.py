@@ -1,6 +1,5 @@
 """Checks the staged files against what the workers counted, and lists them for the manifest."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pyarrow as pa
@@ -14,32 +13,31 @@ from ...transforms.core.output import MANIFEST
 
 def take_inventory(staged: str, receipts: dict[str, Receipt]) -> dict[str, Any]:
     """The manifest's `files` and `checksums`. Only small files have no receipt, and are read."""
-    found = {entry.path[len(staged) + 1 :]: entry.size for entry in storage.files_below(staged)}
+    found = {entry.path[len(staged) + 1 :]: entry for entry in storage.files_below(staged)}
     sizes = {
-        name: size
-        for name, size in sorted(found.items())
+        name: entry.size
+        for name, entry in sorted(found.items())
         if name != MANIFEST and f"/{storage.PARTIAL}" not in f"/{name}"
     }
     if lost := receipts.keys() - sizes.keys():
         raise _unlike_what_was_written(min(lost), "is gone")
 
     def checked(name: str) -> str:
-        path, receipt = f"{staged}/{name}", receipts.get(name)
+        receipt = receipts.get(name)
         if receipt is None:
-            return storage.checksum_of(path)
+            return storage.checksum_of(found[name])
         if sizes[name] != receipt.size:
             raise _unlike_what_was_written(name, f"has {sizes[name]:,} of {receipt.size:,} bytes")
-        if name.endswith(".parquet") and (rows := _rows_in(path)) != receipt.rows:
+        if name.endswith(".parquet") and (rows := _rows_in(found[name])) != receipt.rows:
             raise _unlike_what_was_written(name, f"has {rows:,} of {receipt.rows:,} rows")
         return receipt.checksum
 
-    with ThreadPoolExecutor(16) as threads:
-        checksums = dict(zip(sizes, threads.map(checked, sizes), strict=True))
+    checksums = dict(zip(sizes, storage.each(staged, checked, sizes), strict=True))
     return {"files": sizes, "checksums": checksums}
 
 
-def _rows_in(path: str) -> int:
-    with storage.open_file(path) as file:
+def _rows_in(entry: storage.Entry) -> int:
+    with storage.open_file(entry) as file:
         try:
             return int(pq.read_metadata(file).num_rows)
         except pa.ArrowInvalid:

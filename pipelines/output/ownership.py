@@ -20,8 +20,8 @@ def listed_files(manifest: dict[str, Any] | None) -> set[str]:
 def entries_near(folder: str, names: Iterable[str]) -> dict[str, storage.Entry]:
     """All files that share their first folder with one of the names. The user's others are many."""
     tops = sorted({name.split("/")[0] for name in names})
-    entries = (entry for top in tops for entry in storage.files_at(f"{folder}/{top}"))
-    return {entry.path[len(folder) + 1 :]: entry for entry in entries}
+    found = storage.each(folder, lambda top: storage.files_at(f"{folder}/{top}"), tops)
+    return {entry.path[len(folder) + 1 :]: entry for entries in found for entry in entries}
 
 
 def is_edited(name: str, entry: storage.Entry, manifest: dict[str, Any], read: bool) -> bool:
@@ -29,7 +29,7 @@ def is_edited(name: str, entry: storage.Entry, manifest: dict[str, Any], read: b
     if entry.fault or entry.size != manifest["files"][name]:
         return True
     checksum = manifest.get("checksums", {}).get(name)
-    return bool(read and checksum and checksum != storage.checksum_of(entry.path))
+    return bool(read and checksum and checksum != storage.checksum_of(entry))
 
 
 def check_unedited(folder: str, manifest: dict[str, Any]) -> bool:

@@ -9,8 +9,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ...transforms.core import storage
+from ...transforms.core.errors import CorpusmillError
 from ...transforms.core.output import CARD, JOURNAL, MANIFEST
 from . import ownership
+from .lock import Lock
 
 _UNAVAILABLE_CARD = """---
 configs:
@@ -54,40 +56,55 @@ class Replacement:
         replacement._refuse_files_made_since()
         return replacement
 
-    def finish(self) -> None:
+    def finish(self, lock: Lock) -> None:
         new = ownership.listed_files(self.new)
         try:
             if self.old:
                 staged = (f"{self._root}/output/{name}" for name in sorted(new))
                 storage.flush([*staged, f"{self.folder}/{JOURNAL}"])
-            self._install("output", new, self.old.keys() - new)
-        except BaseException:
-            self._undo()
+            self._install("output", new, self.old.keys() - new, lock)
+        except BaseException as failure:
+            with storage.buckets().requests.tidying_up(failure):
+                self._undo(lock)
             raise
         storage.remove_files(self.folder, [JOURNAL])
 
-    def _undo(self) -> None:
+    def _undo(self, lock: Lock) -> None:
         new = ownership.listed_files(self.new)
         found = ownership.entries_near(self.folder, [*self.old, *new])
         stamps = {name: entry.stamp for name, entry in found.items()}
         touched = {name for name, stamp in self.old.items() if stamps.get(name) != stamp}
-        self._install("old", touched, new.intersection(found) - self.old.keys())
-        storage.remove_files(self.folder, [JOURNAL])
+        self._install("old", touched, new.intersection(found) - self.old.keys(), lock)
+        # A request that got no answer may still arrive. The next run then puts things right.
+        if not storage.buckets().requests.has_writes_in_doubt:
+            storage.remove_files(self.folder, [JOURNAL])
 
-    def _install(self, version: str, wanted: set[str], unwanted: set[str]) -> None:
+    def _install(self, version: str, wanted: set[str], unwanted: set[str], lock: Lock) -> None:
         """Readers go by the manifest or the card, so both are out of use while the rest changes."""
         source, markers = f"{self._root}/{version}", [CARD, MANIFEST]
+        lock.confirm()
         if (wanted | unwanted).difference(markers):
             storage.remove_files(self.folder, [MANIFEST])
             self._copy(self._root, [CARD])
             storage.remove_files(self.folder, sorted(unwanted.difference(markers)))
             self._copy(source, sorted(wanted.difference(markers)))
+            self._check_copies(source, wanted.difference(markers))
+            lock.confirm()
             wanted, unwanted = wanted | (self.old.keys() & markers), unwanted | {CARD}
         for name in markers:
             if name in wanted:
                 self._copy(source, [name])
             elif name in unwanted:
                 storage.remove_files(self.folder, [name])
+
+    def _check_copies(self, source: str, names: set[str]) -> None:
+        sizes = {file.path[len(source) + 1 :]: file.size for file in storage.files_below(source)}
+        found = ownership.entries_near(self.folder, names)
+        for name in sorted(names):
+            if name not in found or found[name].size != sizes[name]:
+                raise CorpusmillError(
+                    f"{self.folder}/{name} did not arrive whole. Run the same command again."
+                )
 
     def _copy(self, source: str, names: list[str]) -> None:
         storage.copy_files(source, self.folder, names, self._root)

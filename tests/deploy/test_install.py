@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import GERMAN_BERT, ROOT, SAMPLE, Output
 
-PACK = "from corpusmill.pipelines.cluster.package import build_wheel; print(build_wheel('.'))"
+PACK = "from corpusmill.pipelines.runners.package import build_wheel; print(build_wheel('.'))"
 
 
 def call(*words, **options):

@@ -7,6 +7,7 @@ from corpusmill.pipelines import CorpusmillError
 from corpusmill.pipelines.local.capacity import default_workers
 from corpusmill.pipelines.local.pool import LocalPool
 from corpusmill.transforms.core.errors import from_os_error
+from corpusmill.transforms.core.storage import Credentials
 from tests.support import ROOT
 
 GB = 1 << 30
@@ -52,7 +53,7 @@ def test_the_default_heeds_a_containers_limits(
 )
 def test_a_steps_own_error_is_not_taken_for_a_lack_of_memory(statement, message):
     with (
-        LocalPool(1, [], lambda _: None) as pool,
+        LocalPool(1, Credentials(), lambda _: None) as pool,
         pytest.raises((CorpusmillError, RuntimeError), match=message) as error,
     ):
         pool.call(exec, statement)

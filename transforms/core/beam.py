@@ -49,6 +49,20 @@ class _Call(beam.DoFn):
             yield GlobalWindows.windowed_value(call.result())
 
 
+class LightWork(Work):
+    """Like `Work`, for a brief call that needs storage. It stays in the process that runs Beam."""
+
+    def expand(self, elements: beam.PCollection) -> beam.PCollection:
+        pool = offload.current.get()
+        return elements | "Call" >> beam.Map(_call_here, pool, self._function, *self._args)
+
+
+def _call_here(element: Any, pool: str | None, function: Callable[..., Any], *args: Any) -> Any:
+    if pool is None:
+        return function(element, *args)
+    return offload.call_here(pool, function, element, *args)
+
+
 class Then(beam.PTransform):
     """Defer `step(batch, *args)` on each part."""
 

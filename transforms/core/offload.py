@@ -4,7 +4,7 @@ import contextlib
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from contextvars import ContextVar
+from contextvars import Context, ContextVar, copy_context
 from typing import Any, Protocol, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,7 +15,7 @@ class Pool(Protocol):
 
 
 # Beam pickles a graph even to run it in this process, so a graph holds its pool's name.
-_pools: dict[str, Pool] = {}
+_pools: dict[str, tuple[Pool, Context]] = {}
 current: ContextVar[str | None] = ContextVar("pool", default=None)
 
 
@@ -23,7 +23,7 @@ current: ContextVar[str | None] = ContextVar("pool", default=None)
 def using(pool: Pool) -> Iterator[None]:
     """Transforms made in this block hand their work to the pool."""
     name = uuid.uuid4().hex
-    _pools[name] = pool
+    _pools[name] = pool, copy_context()
     token = current.set(name)
     try:
         yield
@@ -33,7 +33,12 @@ def using(pool: Pool) -> Iterator[None]:
 
 
 def submit(pool: str, function: Callable[..., Any], *args: Any) -> Future[Any]:
-    return _pools[pool].submit(function, *args)
+    return _pools[pool][0].submit(function, *args)
+
+
+def call_here(pool: str, function: Callable[..., Any], *args: Any) -> Any:
+    """In this thread, which is one of Beam's, with the run's context and so with its credentials."""
+    return _pools[pool][1].copy().run(function, *args)
 
 
 def uses_transformers(function: Function) -> Function:

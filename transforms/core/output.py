@@ -9,6 +9,7 @@ MANIFEST = "manifest.json"
 WORK_FOLDER = ".corpusmill-work"
 JOURNAL = f"{WORK_FOLDER}/journal.json"
 """Is there only while one dataset takes another's place."""
+LEASE = ".corpusmill-lock"
 CARD = "README.md"
 REPORT = "report.html"
 FORMAT_VERSION = 1

@@ -72,7 +72,8 @@ class Part:
     def release(self) -> None:
         """Call once the rows are used up. The next file then reuses this one's disk space and memory."""
         if not self.workspace.replays:
-            storage.remove(self.path)
+            folder, _, name = self.path.rpartition("/")
+            storage.remove_files(folder, [name])
 
     def account_for(self, batch: Batch, stage: str) -> "Part":
         """Take over the batch's dropped rows and findings."""

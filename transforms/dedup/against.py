@@ -1,6 +1,5 @@
 """Sorts the entries of `dedup.against` into earlier outputs and test sets."""
 
-import glob
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -53,11 +52,10 @@ def resolve(
                     "was stopped, run it again."
                 )
         folders = _folders_with(path, f"keys/{INDEX}")
-        against.outputs += [
-            StoredKeys.open(folder, f"{folder}/keys", recipe)
-            for folder in folders
-            if storage.real(folder) != own
-        ]
+        others = [folder for folder in folders if storage.real(folder) != own]
+        against.outputs += storage.each(
+            path, lambda f: StoredKeys.open(f, f"{f}/keys", recipe), others
+        )
         if folders != [path]:
             against.test_sets += plan_readings(entry, _plain_files(entry, folders, output), corpus)
     return against
@@ -78,7 +76,8 @@ def _folders_with(path: str, name: str) -> list[str]:
     """`path` is such a folder, a glob of them, or the folder that holds them."""
     if storage.is_file(f"{path}/{name}"):
         return [path]
-    found = storage.match(f"{path}/{name}") or storage.match(f"{glob.escape(path)}/*/{name}")
+    root, pattern = storage.split_glob(path)
+    found = storage.match(root, f"{pattern or '*'}/{name}")
     folders = (entry.path.removesuffix(f"/{name}") for entry in found)
     return sorted(folder for folder in folders if f"/{WORK_FOLDER}/" not in folder)
 

@@ -73,7 +73,7 @@ class StoredKeys:
 
     @staticmethod
     def open(name: str, folder: str, recipe: dict[str, Any]) -> "StoredKeys":
-        stamp = storage.entry(f"{folder}/{INDEX}").stamp
+        present = {entry.path.rpartition("/")[2]: entry for entry in storage.files_below(folder)}
         index = json.loads(storage.read(f"{folder}/{INDEX}"))
         if index["recipe"] not in (recipe | {"version": v} for v in COMPARABLE_VERSIONS):
             raise InputError(
@@ -81,21 +81,22 @@ class StoredKeys:
                 f"There: {json.dumps(index['recipe'])}\nHere:  {json.dumps(recipe)}\n"
                 f"Use the same task and `clean` settings, or name {name}/data in dedup.against."
             )
-        present = {entry.path.rpartition("/")[2] for entry in storage.files_below(folder)}
-        if missing := {_file_name(n, index["buckets"]) for n in index["filled"]} - present:
+        if missing := {_file_name(n, index["buckets"]) for n in index["filled"]} - present.keys():
             raise InputError(f"{folder} lacks {min(missing)}. Run that job again.")
         empty = frozenset(range(index["buckets"])) - frozenset(index["filled"])
-        return StoredKeys(name, folder, index["buckets"], empty, stamp)
+        return StoredKeys(name, folder, index["buckets"], empty, present[INDEX].stamp)
 
     def read(self, bucket: int, buckets: int) -> Iterator[pa.Table]:
         """The files that overlap another run's bucket. Both counts are powers of two."""
         first = bucket * self.buckets // buckets
         for own in range(first, max(first + 1, (bucket + 1) * self.buckets // buckets)):
             if own not in self.empty:
-                with (
-                    storage.unchanged(f"{self.folder}/{INDEX}", self.stamp),
-                    storage.open_file(f"{self.folder}/{_file_name(own, self.buckets)}") as file,
-                ):
-                    yield pq.ParquetFile(file, read_dictionary=["source_file"]).read(
-                        use_threads=False
-                    )
+                content = storage.read(f"{self.folder}/{_file_name(own, self.buckets)}")
+                file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=["source_file"])
+                yield file.read(use_threads=False)
+        # A test set's keys are this run's own, and a replayed step may write them again.
+        if (
+            self.test_set_rows is None
+            and storage.entry(f"{self.folder}/{INDEX}").stamp != self.stamp
+        ):
+            raise storage.has_changed(self.folder)

@@ -7,7 +7,7 @@ import apache_beam as beam
 
 from ..clean.options import CleanOptions
 from ..clean.transform import CleanText
-from ..core.beam import Deliver, Group, MergeFindings, Pick, Then, Work
+from ..core.beam import Deliver, Group, LightWork, MergeFindings, Pick, Then, Work
 from ..core.exchange import Block
 from ..core.findings import Findings
 from ..core.part import Part
@@ -126,7 +126,7 @@ class WriteKeys(beam.PTransform):
             | Group()
             | Work(stored.write_bucket, self._workspace)
             | MergeFindings()
-            | beam.Map(stored.write_index, self._workspace, self._recipe)
+            | LightWork(stored.write_index, self._workspace, self._recipe)
         )
 
 
@@ -164,7 +164,7 @@ class _KeyTestSet(beam.PTransform):
         )
         written = keyed | Pick("blocks") | WriteKeys(workspace, made_by)
         findings = (written, keyed | Pick("findings")) | beam.Flatten() | MergeFindings()
-        return findings | beam.Map(_open, replace(test_set, files=[]), workspace, made_by)
+        return findings | LightWork(_open, replace(test_set, files=[]), workspace, made_by)
 
 
 def _send_all_keys(part: Part, clean: CleanOptions) -> Answers:

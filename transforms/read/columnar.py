@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..core import storage
 from .columns import fold
 from .plain import leaves_of, plain, plain_bytes, value_bytes
 from .reading import BLOCK_BYTES, Reading, Row
@@ -28,8 +27,7 @@ def open_seekable(reading: Reading) -> Iterator[IO[bytes]]:
 
 def read_parquet(reading: Reading) -> Iterator[pa.Table]:
     with open_seekable(reading) as source:
-        local = not storage.is_remote(reading.file.path)
-        file = pq.ParquetFile(source, buffer_size=BLOCK_BYTES * local, pre_buffer=False)
+        file = pq.ParquetFile(source, buffer_size=BLOCK_BYTES, pre_buffer=False)
         paths = _resolve(reading, file.schema_arrow)
         groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
         total = sum(group.num_rows for group in groups) or 1

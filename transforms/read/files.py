@@ -1,6 +1,5 @@
 """Turns the paths that a user gave into a sorted list of input files."""
 
-import glob
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -103,10 +102,8 @@ def _expand(given: str) -> tuple[str, list[storage.Entry], bool]:
     if entries := storage.files_at(path):
         is_named = entries[0].path == path
         return os.path.dirname(path) if is_named else path, entries, is_named
-    root = path
-    while glob.has_magic(root) and not os.path.isdir(root):
-        root = os.path.dirname(root)
-    return root, storage.match(glob.escape(root) + path[len(root) :]) if root != path else [], False
+    root, pattern = storage.split_glob(path)
+    return root, storage.match(root, pattern) if pattern else [], False
 
 
 def _output_folders(root: str, entries: list[storage.Entry], output: str | None) -> set[str]:

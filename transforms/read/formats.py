@@ -10,10 +10,11 @@ from .aligned import read_aligned
 from .columnar import read_arrow, read_parquet
 from .conll import read_conll
 from .delimited import read_delimited
-from .files import FORMATS
+from .files import FORMATS, InputFile
 from .json_document import read_json_document
 from .json_lines import read_json_lines, sample_values
 from .lines import read_document, read_lines
+from .options import InputOptions
 from .reading import Reading, Rejected
 from .shape import find_shape, table_delimiter
 from .stream import TextFile, open_text
@@ -25,6 +26,12 @@ _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".xz", ".xls")
 
 def read_file(reading: Reading) -> Generator[pa.Table, None, None]:
     return _read_one(reading) if reading.file.target is None else read_aligned(reading, _read_one)
+
+
+def is_read_whole(file: InputFile, options: InputOptions) -> bool:
+    """Whether its first row can take all of its bytes."""
+    name = options.format or FORMATS.get(file.suffix)
+    return name in _BINARY and (name != "parquet" or file.compression is not None)
 
 
 def _read_one(reading: Reading) -> Generator[pa.Table, None, None]:

@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core import tables
+from ..core import storage, tables
 from ..core.arrays import groups_by_size
 from ..core.workspace import Workspace
 from . import types
 from .columns import Selection
 from .files import InputFile
-from .formats import read_file
+from .formats import is_read_whole, read_file
 from .options import InputOptions
 from .reading import DETAIL, REASON, Reading
 
@@ -92,6 +92,8 @@ def probe(files: list[InputFile], options: InputOptions, selection: Selection) -
     seen: Counter[str] = Counter()
     for file in files:
         seen[file.suffix] += 1
+        if storage.is_remote(file.path) and is_read_whole(file, options):
+            continue  # It would be downloaded twice.
         if seen[file.suffix] <= _FILES_PROBED and len(seen) < 20:
             reading = Reading(file, options, selection, 0, min(file.size, 1 << 16))
             with contextlib.closing(read_file(reading)) as found:

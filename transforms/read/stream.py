@@ -18,7 +18,7 @@ HEAD_BYTES = 1 << 18
 
 @contextlib.contextmanager
 def open_decompressed(file: InputFile) -> Iterator[IO[bytes]]:
-    with storage.unchanged(file.path, file.stamp), storage.open_file(file.path) as raw:
+    with storage.open_file(storage.Entry(file.path, file.size, file.stamp)) as raw:
         if file.compression:
             yield io.BufferedReader(pa.CompressedInputStream(raw, file.compression), 1 << 16)
         else:

@@ -6,7 +6,7 @@ from dataclasses import astuple, replace
 import apache_beam as beam
 
 from ..core import storage
-from ..core.beam import Spread, Work
+from ..core.beam import LightWork, Spread, Work
 from ..core.part import Part
 from ..core.workspace import Workspace
 from .columns import Selection
@@ -37,11 +37,13 @@ class ReadCorpus(beam.PTransform):
         return (
             begin
             | beam.Create([self._workspace])
-            | beam.FlatMap(_plan)
+            | LightWork(_plan)
+            | "Sources" >> beam.FlatMap()
             | "Spread sources" >> Spread()
             | Work(read_source, *self._args)
             | beam.combiners.ToList()
-            | beam.FlatMap(_number, *self._args)
+            | LightWork(_number, *self._args)
+            | "Parts" >> beam.FlatMap()
             | "Spread parts" >> Spread()
         )
 

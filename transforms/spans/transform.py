@@ -7,7 +7,7 @@ import apache_beam as beam
 
 from ..clean.options import CleanOptions
 from ..core import storage
-from ..core.beam import Then, Work
+from ..core.beam import LightWork, Then, Work
 from ..core.workspace import Workspace
 from ..tokenize.options import TokenizeOptions
 from ..tokenize.staged import Staged
@@ -47,7 +47,7 @@ class LabelTokens(beam.PTransform):
             parts
             | Work(label_names)
             | beam.CombineGlobally(_union)
-            | beam.Map(_stage, self._workspace)
+            | LightWork(_stage, self._workspace)
         )
         arguments = (as_argument(self._tokenizer), beam.pvalue.AsSingleton(names), *self._options)
         return within_memory(parts, self._options[0]) | Then(label_tokens, *arguments)

@@ -17,3 +17,7 @@ class Destination(Options):
 class OutputOptions(Destination):
     formats: Annotated[tuple[Format, ...], OneOrMany] = Field(default=("parquet",), min_length=1)
     """`spacy` is for `task: ner`."""
+    min_kept: int = Field(default=0, ge=0)
+    """A run that keeps fewer rows fails and publishes nothing, unless all its rows were seen before."""
+    max_dropped: float = Field(default=1, ge=0, le=1)
+    """A run fails and publishes nothing if it drops a larger share of the rows not seen before."""

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.pipelines import CorpusmillError, run
-from corpusmill.pipelines.output import inventory
+from corpusmill.pipelines.output import ending
 from corpusmill.pipelines.output.folder import OutputFolder
 from tests.support import GERMAN_BERT, SAMPLE, Output, command, mill, snapshot, write_jsonl
 
@@ -49,11 +49,12 @@ def publish_in_a_child(out, manifest, number, fault):
 
     try:
         folder = OutputFolder(str(out), overwrite=True)
-        sys.addaudithook(strike)
-        try:
-            folder.publish(f"{out}/.corpusmill-work/run", manifest)
-        finally:
-            folder.remove_work()
+        with folder.locked():
+            sys.addaudithook(strike)
+            try:
+                folder.publish(f"{out}/.corpusmill-work/run", manifest)
+            finally:
+                folder.remove_work()
         status = 0 if next(count) > number else 3
     finally:
         os._exit(status)
@@ -82,7 +83,9 @@ def test_a_fault_at_every_file_operation(tmp_path, outputs, fault, replaces):
             ):
                 assert b"unavailable" in left["README.md"]
         assert status not in (0, 3) or left == after
-        OutputFolder(str(out), overwrite=False).finish_publishing()
+        folder = OutputFolder(str(out), overwrite=False)
+        with folder.locked():
+            folder.finish_publishing()
         assert snapshot(out) in (before, after), number
         ends.add(snapshot(out) == after)
         if status == 3:
@@ -154,7 +157,7 @@ def test_a_read_only_part_is_refused_before_any_work(tmp_path, outputs):
     ],
 )
 def test_a_shard_unlike_what_was_counted_is_not_published(tmp_path, monkeypatch, damage, message):
-    take_inventory = inventory.take_inventory
+    take_inventory = ending.take_inventory
 
     def after_damage(*arguments):
         [shard] = tmp_path.glob("out/.corpusmill-work/*/output/data/*")
@@ -162,7 +165,7 @@ def test_a_shard_unlike_what_was_counted_is_not_published(tmp_path, monkeypatch,
         damage(shard)
         return take_inventory(*arguments)
 
-    monkeypatch.setattr(inventory, "take_inventory", after_damage)
+    monkeypatch.setattr(ending, "take_inventory", after_damage)
     with pytest.raises(CorpusmillError, match=message):
         mill(tmp_path, SAMPLE, output=tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -1,6 +1,7 @@
 """Packs the running corpusmill into a wheel, be it a checkout or an installed package."""
 
 import base64
+import contextlib
 import hashlib
 import re
 import zipfile
@@ -9,6 +10,7 @@ from pathlib import Path
 
 from ... import pipelines, transforms
 
+_EXTRAS_OF_WORKERS = ("aws", "gcp", "sentencepiece", "spacy")
 _WHEEL = "Wheel-Version: 1.0\nGenerator: corpusmill\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
@@ -23,9 +25,7 @@ def build_wheel(folder: str) -> str:
         for path in sorted(root.rglob("*"))
         if path.suffix in (".py", ".jinja")
     }
-    needed = [line for line in metadata.requires("corpusmill") or () if "extra ==" not in line]
-    names = [re.split(r"[^\w.-]", line)[0] for line in needed]
-    pins = "".join(f"Requires-Dist: {name}=={metadata.version(name)}\n" for name in names)
+    pins = "".join(f"Requires-Dist: {name}=={found}\n" for name, found in _requirements().items())
     files[f"{info}/METADATA"] = (
         f"Metadata-Version: 2.1\nName: corpusmill\nVersion: {version}\n{pins}".encode()
     )
@@ -39,6 +39,18 @@ def build_wheel(folder: str) -> str:
         for name, content in files.items():
             wheel.writestr(name, content)
     return path
+
+
+def _requirements() -> dict[str, str]:
+    """With those of the extras, since the launcher's checks pass with whatever it has installed."""
+    versions = {}
+    for line in metadata.requires("corpusmill") or ():
+        extra = re.search(r"extra == .(\w+)", line)
+        if extra is None or extra[1] in _EXTRAS_OF_WORKERS:
+            name = re.split(r"[^\w.-]", line)[0]
+            with contextlib.suppress(metadata.PackageNotFoundError):
+                versions[name] = metadata.version(name)
+    return versions
 
 
 def _digest(content: bytes) -> str:

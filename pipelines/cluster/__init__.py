@@ -1,1 +1,0 @@
-"""Runs a graph on Flink, Dataflow or another of Beam's runners."""

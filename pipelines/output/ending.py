@@ -1,0 +1,48 @@
+"""What follows a graph's last findings: the manifest, and publishing."""
+
+from dataclasses import dataclass
+
+from ...transforms.core import storage
+from ...transforms.core.errors import CorpusmillError
+from ...transforms.core.findings import Findings
+from ...transforms.core.output import read_manifest
+from ...transforms.core.workspace import Workspace
+from ..manifest import Manifest, changed_parts
+from ..tasks import Finisher
+from .folder import OutputFolder
+from .inventory import take_inventory
+
+_FINDINGS = "findings.json"
+
+
+@dataclass(frozen=True)
+class Ending:
+    output: str
+    overwrite: bool
+    workspace: Workspace
+    head: Manifest
+    finish: Finisher
+
+    def save(self, findings: Findings) -> None:
+        """The last step of a job whose launcher waits for it, and then publishes."""
+        storage.write(self.workspace.path(_FINDINGS), findings.to_json().encode())
+
+    def saved(self) -> Findings:
+        return Findings.from_json(storage.read(self.workspace.path(_FINDINGS)))
+
+    def publish(self, folder: OutputFolder, findings: Findings) -> Manifest:
+        manifest = self.head | self.finish(findings)
+        manifest |= take_inventory(self.workspace.staged(), findings.receipts)
+        folder.publish(self.workspace.root, manifest)
+        return manifest
+
+    def publish_from_a_worker(self, findings: Findings) -> None:
+        """The last step of a template's job. It can be retried, and run on two workers at once."""
+        folder, root = OutputFolder(self.output, self.overwrite), self.workspace.root
+        with folder.locked(root):
+            if not folder.finish_publishing() and folder.is_at_work(root):
+                self.publish(folder, findings)
+            published = read_manifest(folder.path)
+            if published is None or changed_parts(published, self.head):
+                raise CorpusmillError(f"Another run took over {self.output} from this job.")
+            folder.remove_work(root)

@@ -1,0 +1,51 @@
+"""Picks the runner that Beam's options name."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
+
+from ...transforms.core.errors import InputError, suggestion
+from ..config import JobOptions
+from ..local.pool import LocalPool
+from .cluster import Cluster
+from .dataflow import Dataflow
+from .flink import Flink
+from .local import Local
+
+_CLUSTERS = {
+    "FlinkRunner": Flink,
+    "DataflowRunner": Dataflow,
+    "PortableRunner": Cluster,
+    "PrismRunner": Cluster,
+}
+_LOCAL = ("direct", "fnapi", "local", "switchingdirect")
+
+
+class Runner(Protocol):
+    @property
+    def processes(self) -> int:
+        """For the pool on this machine."""
+
+    @property
+    def replays(self) -> bool:
+        """Whether it may run a step again."""
+
+    def check(self, paths: Iterable[str]) -> None:
+        """Refuses options that cannot work, and paths that the workers cannot reach."""
+
+    def run(self, build: Callable[[Any], Any], pool: LocalPool) -> None:
+        """Returns once the job is done. After an error the job has ended, or `is_left_running`."""
+
+    is_left_running: bool
+
+
+def runner_for(options: JobOptions) -> Runner:
+    name = str(options.beam.get("runner", "local"))
+    kind = name.lower().removesuffix("runner")
+    if kind in _LOCAL:
+        return Local(options)
+    for known, cluster in _CLUSTERS.items():
+        if known.lower() == f"{kind}runner":
+            return cluster(options)
+    names = ["DirectRunner", *_CLUSTERS]
+    hint = suggestion(name, names) or f" Choose one of {', '.join(names)}."
+    raise InputError(f"{name} is not a known runner.{hint}")

@@ -1,0 +1,58 @@
+"""Runs a graph in this process, with the heavy calls in the pool's."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from functools import partialmethod
+from typing import Any
+
+from ...transforms.core import offload
+from ..config import JobOptions
+from ..local.pool import LocalPool
+from .failures import unwrapped
+from .options import NO_TYPE_CHECKS, beam_flags
+
+_SAMPLING_PERIOD_MS = 5
+
+
+class Local:
+    is_left_running = False
+
+    def __init__(self, options: JobOptions) -> None:
+        self._options = options
+        self.processes = options.local_workers
+        self.replays = "direct_runner_bundle_repeat" in options.beam
+
+    def check(self, paths: Iterable[str]) -> None:
+        """The workers see what this process sees."""
+
+    def run(self, build: Callable[[Any], Any], pool: LocalPool) -> None:
+        import apache_beam as beam
+        from apache_beam.options.pipeline_options import PipelineOptions
+        from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+
+        # The name DirectRunner would first download Prism. Other modes than this one open ports.
+        ours = ["--direct_num_workers=1", "--direct_running_mode=in_memory", *NO_TYPE_CHECKS]
+        flags = beam_flags({name: v for name, v in self._options.beam.items() if name != "runner"})
+        pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([*flags, *ours]))
+        try:
+            with unwrapped(), offload.using(pool), _prompt_bundles():
+                build(pipeline)
+                pipeline.run().wait_until_finish()
+        except Exception as error:
+            raise pool.failure or error from None
+
+
+@contextlib.contextmanager
+def _prompt_bundles() -> Iterator[None]:
+    """A bundle ends only when its profiling thread next wakes, by default after up to 0.2 s.
+
+    All workers would be idle for that long after each stage, and Beam has no option for it.
+    """
+    from apache_beam.runners.worker.statesampler import StateSampler
+
+    original = StateSampler.__init__
+    StateSampler.__init__ = partialmethod(original, sampling_period_ms=_SAMPLING_PERIOD_MS)
+    try:
+        yield
+    finally:
+        StateSampler.__init__ = original
