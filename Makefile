@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
-# Beam's Java servers listen on every interface, so their tests get a network with only loopback.
+# The cluster tests get a network with only loopback, so that nothing reaches in or out.
 ISOLATED := unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"' -
 unexport PYTHONDONTWRITEBYTECODE
 BENCH ?=
@@ -18,7 +18,7 @@ test: .venv/dev-installed
 test-flink: flink .cache/tokenizers
 	$(ISOLATED) $(BIN)/pytest -m cluster -k test_flink_gives_the_local_result
 
-test-cluster: flink .cache/tokenizers .venv-airflow/installed .cache/seaweedfs/bin/weed
+test-cluster: flink .cache/tokenizers .venv-airflow/installed .cache/seaweedfs/bin/weed .cache/beam/container
 	$(ISOLATED) $(BIN)/pytest -m cluster
 
 flink: .venv/dev-installed
@@ -59,6 +59,10 @@ docs: .venv/base-installed
 
 .cache/seaweedfs/bin/weed:
 	micromamba create --quiet --yes --prefix $(abspath .cache/seaweedfs) --channel conda-forge seaweedfs=4.18
+
+# The program that Beam's images have as /opt/apache/beam/boot.
+.cache/beam/container:
+	GOBIN=$(abspath .cache/beam) go install github.com/apache/beam/sdks/v2/python/container@v2.79.0
 
 .cache/tokenizers: | .venv/dev-installed
 	$(BIN)/python -m tests.deploy.fetch_tokenizers $@

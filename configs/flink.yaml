@@ -8,6 +8,6 @@ workers: 8
 beam:
   runner: FlinkRunner
   flink_master: jobmanager:8081
-  flink_version: "1.20"
+  flink_job_server_jar: .cache/flink/job-server.jar # From deploy/flink/cluster.sh install.
   environment_type: EXTERNAL
   environment_config: localhost:50000

@@ -79,7 +79,9 @@ def _execute(
     if old and _is_done(config, folder, old, head, was_interrupted):
         folder.remove_work()
         if is_template:  # Its launch fails unless there is a job.
-            runner.run(lambda pipeline: pipeline | "Up to date" >> beam.Impulse(), pool)
+            runner.run(
+                lambda pipeline: pipeline | "Up to date" >> beam.Create([0]) | beam.Map(str), pool
+            )
         return old, was_interrupted
     # The pool ends first, so that nothing writes to a work folder that is being removed.
     with folder.work_folder() as root, pool:

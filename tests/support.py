@@ -2,6 +2,7 @@
 
 import functools
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -134,6 +135,11 @@ def mill(folder, source, tokenizer=GERMAN_BERT, output=None, **settings):
         }
     )
     return Output(output)
+
+
+def as_in_a_terminal():
+    """A shell starts its background jobs, and so perhaps these tests, with Ctrl-C ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def snapshot(folder):

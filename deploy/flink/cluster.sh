@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A JobManager and two TaskManagers on loopback. Needs Java 11 or 17, Maven and pip.
+# A JobManager and two TaskManagers on loopback. Needs a JDK 11 or 17, Maven and pip.
 #   cluster.sh install | start | stop
 set -euo pipefail
 
@@ -19,9 +19,15 @@ install() {
     mv "$home/package/pyflink/lib" "$home/lib"
     rm -r "$home/package"
   fi
-  if [ ! -f "$home/job-server.jar" ]; then
-    mvn --quiet --batch-mode --file "$here/pom.xml" "-Dtarget=$home/maven" package
+  recipe=$(cat "$here/pom.xml" "$here/BindToLoopback.java" | cksum)
+  if [ ! -f "$home/job-server.jar" ] || [ "$(cat "$home/recipe" 2>/dev/null)" != "$recipe" ]; then
+    rm -rf "$home/maven"
+    mvn --quiet --batch-mode --file "$here/pom.xml" "-Dtarget=$home/maven" package >&2
+    # Flink brings the bytecode editor.
+    java -cp "$home/maven/job-server.jar:$home/lib/*" "$here/BindToLoopback.java" "$home/maven/changed"
+    jar --update --file "$home/maven/job-server.jar" -C "$home/maven/changed" org
     mv "$home/maven/job-server.jar" "$home/job-server.jar"
+    echo "$recipe" >"$home/recipe"
   fi
 }
 

@@ -1,41 +1,34 @@
+import contextlib
+import ipaddress
 import json
 import os
+import re
 import signal
-import sqlite3
 import subprocess
+import sys
+import threading
 import time
 import urllib.request
-from importlib.metadata import version
+from pathlib import Path
 
+import psutil
 import pytest
+import yaml
 
+from tests.deploy.jobs import TOKENIZERS, assert_like_a_local_run, finished, job
 from tests.support import (
     COMMAND,
     GERMAN_BERT,
     ROOT,
     SAMPLE,
     T5,
-    XLMR,
     Output,
+    as_in_a_terminal,
     command,
-    read_jsonl,
     shared,
-    write_jsonl,
 )
 
 pytestmark = pytest.mark.cluster
-TOKENIZERS = ROOT / ".cache/tokenizers"
-
-
-def job(source, tokenizer, *settings):
-    return [
-        "run",
-        "--input",
-        source,
-        "--tokenizer",
-        TOKENIZERS / tokenizer,
-        *(f"--set={s}" for s in settings),
-    ]
 
 
 def main_job():
@@ -72,30 +65,36 @@ OTHER_JOBS = {
 }
 
 
-def finished(words, output, *options):
-    result = command(*words, "--output", output, "--workers", "2", *options)
-    assert result.returncode == 0, result.stderr[-5000:]
-    return result
-
-
-def assert_like_a_local_run(words, folder):
-    finished(words, folder / "local")
-    local, other = Output(folder / "local"), Output(folder / "other")
-    assert other.files() == local.files()
-    assert other.manifest["rows"] == local.manifest["rows"]
-
-
 def ask_flink(path):
     with urllib.request.urlopen(f"http://127.0.0.1:8081/{path}") as response:
         return json.load(response)
 
 
+@contextlib.contextmanager
+def only_loopback_listens():
+    seen, ended = set(), threading.Event()
+
+    def watch():
+        while not ended.wait(0.3):
+            seen.update(c.laddr for c in psutil.net_connections() if c.status == "LISTEN")
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+    addresses = {ip.removeprefix("::ffff:") for ip, _ in seen}
+    assert len(seen) > 15 and all(ipaddress.ip_address(ip).is_loopback for ip in addresses), seen
+
+
 def test_flink_gives_the_local_result(tmp_path, flink):
-    finished(main_job(), tmp_path / "other", *flink)
+    with only_loopback_listens():
+        result = finished(main_job(), tmp_path / "other", *flink)
     assert_like_a_local_run(main_job(), tmp_path)
     [only] = ask_flink("jobs")["jobs"]
     vertices = ask_flink(f"jobs/{only['id']}")["vertices"]
-    for step in ("CleanText", "write_shard"):
+    assert f"Started the job {only['id']}: http://127.0.0.1:8081/" in result.stderr
+    for step in ("send_keys", "write_shard"):  # The first is where cleaning runs.
         tasks = [
             t
             for v in vertices
@@ -132,6 +131,73 @@ def test_bad_input_on_flink_gets_the_local_message(tmp_path, flink, file):
     assert result.returncode == 2 and result.stderr.endswith("raise input.max_unreadable.\n"), (
         result.stderr[-3000:]
     )
+
+
+@pytest.mark.parametrize("ending", ["Ctrl-C", "SIGTERM", "job server", "job server and Flink"])
+def test_a_job_is_cancelled_or_keeps_its_files(tmp_path, flink, ending):
+    words = [COMMAND, *main_job(), "--output", tmp_path / "out", "--workers", "2", *flink]
+    process = psutil.Popen(
+        words,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=as_in_a_terminal,
+    )
+    while not any(tmp_path.glob("out/.corpusmill-work/*/read/*")):
+        assert process.poll() is None
+        time.sleep(0.02)
+    if ending == "Ctrl-C":
+        os.killpg(process.pid, signal.SIGINT)
+    elif ending == "SIGTERM":
+        process.terminate()
+    else:
+        if "Flink" in ending:
+            os.kill(int((tmp_path / "flink/jobmanager.pid").read_text()), signal.SIGKILL)
+        next(child for child in process.children() if child.name() == "java").kill()
+    error = process.communicate(timeout=60)[1]
+    assert process.returncode in (1, 130) and "Traceback" not in error, error
+    if "Flink" in ending:
+        assert "may still be running" in error and any(tmp_path.glob("out/.corpusmill-work/*/read"))
+    else:
+        assert [job["status"] for job in ask_flink("jobs")["jobs"]] == ["CANCELED"]
+        assert not (tmp_path / "out/manifest.json").exists()
+
+
+def test_the_path_of_the_compose_file(tmp_path, s3, monkeypatch):
+    """Beam's own pool and `boot`. Like containers, they and Flink cannot see the launcher's files."""
+    compose = yaml.safe_load((ROOT / "deploy/flink/compose.yaml").read_text())["services"]
+    for service in ("jobmanager", "taskmanager-1"):
+        assert "resolve-order: parent-first" in compose[service]["environment"]["FLINK_PROPERTIES"]
+        assert (ROOT / "deploy/flink" / compose[service]["volumes"][0]["source"]).is_file()
+    (private := tmp_path / "launcher").mkdir()
+    apart = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none "$0" && exec "$@"', private]
+    image = dict(re.findall(r"\b([A-Z_]+)=(\w+)", (ROOT / "deploy/Dockerfile").read_text()))
+    environment = os.environ | image | {"FLINK_STATE": str(tmp_path / "flink")}
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    pool = [compose["workers-1"]["entrypoint"], "--boot", ROOT / ".cache/beam/container"]
+    script = ROOT / "deploy/flink/cluster.sh"
+    s3.client.upload_file(str(SAMPLE), "corpus", "posts/posts.jsonl")
+    monkeypatch.setenv("TMPDIR", str(private))
+    monkeypatch.chdir(ROOT)
+    words = ["run", "configs/flink.yaml", "--tokenizer", TOKENIZERS / GERMAN_BERT]
+    options = ["--flink_master", "localhost:8081", *s3.options]
+    with contextlib.ExitStack() as stack:
+        log = stack.enter_context(open(tmp_path / "pool.log", "w"))
+        workers = subprocess.Popen([*apart, *pool], env=environment, cwd=tmp_path, stderr=log)
+        stack.enter_context(workers)
+        stack.callback(workers.terminate)
+        stack.callback(subprocess.run, [script, "stop"], env=environment)
+        subprocess.run([*apart, script, "start"], env=environment, check=True)
+        refused = command(*words, *options, "--input", SAMPLE)
+        assert refused.returncode == 2 and "shared_paths" in refused.stderr
+        with only_loopback_listens():
+            finished(words, "s3://corpus/compose", *options)
+    assert "failed to retrieve" not in (tmp_path / "pool.log").read_text()
+    assert "submission_environment" not in (
+        tmp_path / "flink/taskmanager-1.log"
+    ).read_text().replace("disable_logging_submission_environment", "")
+    download(s3.client, "compose/", tmp_path / "other")
+    assert_like_a_local_run(job(SAMPLE, GERMAN_BERT), tmp_path)
 
 
 def download(client, prefix, folder):
@@ -179,100 +245,3 @@ def test_a_template_job_publishes_by_itself(tmp_path, s3):
     finished(words, "s3://corpus/template", *options, "--template_location=unused")
     download(client, "template/", tmp_path / "other")
     assert_like_a_local_run(words, tmp_path)
-
-
-def test_the_dataflow_job_builds_and_its_graph_stays_small(tmp_path, only_loopback, monkeypatch):
-    from apache_beam.runners.dataflow.dataflow_runner import DataflowRunner
-
-    from corpusmill.pipelines.cli import main
-
-    jobs, run_pipeline = [], DataflowRunner.run_pipeline
-    monkeypatch.setattr(
-        DataflowRunner, "run_pipeline", lambda *args: jobs.append(run_pipeline(*args)) or jobs[-1]
-    )
-    monkeypatch.setenv("STORAGE_EMULATOR_HOST", "http://127.0.0.1:9")
-    for n in range(100_000):
-        write_jsonl(tmp_path / "in" / str(n // 1000) / f"{n}.jsonl", ["a"])
-    words = job(tmp_path / "in", XLMR, "vocabulary.add=900", "dedup.near=true", "shared_paths=true")
-    options = "--runner DataflowRunner --dry_run=True --no_auth --project project-1 --region europe-west3 --temp_location gs://bucket/temp"
-    assert (
-        main(
-            [
-                *map(str, words),
-                "--output",
-                str(tmp_path / "out"),
-                "--workers",
-                "7",
-                *options.split(),
-            ]
-        )
-        == 0
-    )
-    built = jobs[0].job
-    print(f"recall: the graph has {built.proto_pipeline.ByteSize():,} bytes")
-    assert 10_000 < built.proto_pipeline.ByteSize() < 1_000_000
-    assert (
-        f"corpusmill-{version('corpusmill')}-py3".encode()
-        in built.proto_pipeline.SerializeToString()
-    )
-    assert built.options.get_all_options()["max_num_workers"] == 7
-    assert not (tmp_path / "out").exists()
-
-
-def test_the_dag_keeps_the_rows_of_one_run_over_all_days(tmp_path, only_loopback):
-    posts, days = read_jsonl(SAMPLE), ["2025-01-01", "2025-01-02", "2025-01-03"]
-    for day, rows in zip(days, (posts[:60], posts[50:], posts[:2]), strict=True):
-        write_jsonl(tmp_path / "in" / day / "posts.jsonl", rows).with_name("_SUCCESS").touch()
-    settings = {
-        "COMMAND": COMMAND,
-        "CONFIG": ROOT / "configs/daily.yaml",
-        "TOKENIZER": TOKENIZERS / GERMAN_BERT,
-        "INPUT": tmp_path / "in",
-        "OUTPUT": tmp_path / "days",
-        "FIRST_DAY": days[0],
-    }
-    environment = os.environ | {
-        f"CORPUSMILL_{name}": str(value) for name, value in settings.items()
-    }
-    environment |= {
-        "AIRFLOW_HOME": str(tmp_path / "airflow"),
-        "AIRFLOW__CORE__DAGS_FOLDER": str(ROOT / "deploy/airflow"),
-        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
-    }
-
-    def airflow(*words):
-        return subprocess.run(
-            [ROOT / ".venv-airflow/bin/airflow", *words],
-            env=environment,
-            capture_output=True,
-            text=True,
-        )
-
-    def published():
-        with sqlite3.connect(tmp_path / "airflow/airflow.db") as database:
-            return {
-                json.loads(extra)["path"][-10:]
-                for (extra,) in database.execute("select extra from asset_event")
-            }
-
-    assert airflow("db", "migrate").returncode == 0
-    for day in (days[0], days[1], days[0], days[2]):
-        result = airflow("dags", "test", "corpusmill_daily", day)
-        assert result.returncode == 0, (result.stdout + result.stderr)[-5000:]
-    assert published() == set(days[:2])
-    finished(["run", settings["CONFIG"], *job(tmp_path / "in", GERMAN_BERT)[1:]], tmp_path / "all")
-    for split in ("train", "validation"):
-        by_day = [
-            (row["text"], row["input_ids"])
-            for day in days
-            for row in Output(tmp_path / "days" / day).rows(split)
-        ]
-        assert by_day == [
-            (row["text"], row["input_ids"]) for row in Output(tmp_path / "all").rows(split)
-        ]
-
-    write_jsonl(tmp_path / "in/2025-01-04/posts.jsonl", ["😀", "😀", "neu"]).with_name(
-        "_SUCCESS"
-    ).touch()
-    assert airflow("dags", "test", "corpusmill_daily", "2025-01-04").returncode != 0
-    assert published() == set(days[:2])

@@ -14,7 +14,15 @@ import pytest
 
 from corpusmill.pipelines import CorpusmillError, load_config
 from corpusmill.pipelines.job import execute
-from tests.support import COMMAND, GERMAN_BERT, SAMPLE, Output, command, write_jsonl
+from tests.support import (
+    COMMAND,
+    GERMAN_BERT,
+    SAMPLE,
+    Output,
+    as_in_a_terminal,
+    command,
+    write_jsonl,
+)
 
 
 @pytest.fixture(scope="module")
@@ -36,11 +44,6 @@ def words(source, out, *more):
         "2",
         *more,
     ]
-
-
-def as_in_a_terminal():
-    """A shell starts its background jobs, and so perhaps these tests, with Ctrl-C ignored."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def start_until(path_pattern, source, out):

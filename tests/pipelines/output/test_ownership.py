@@ -147,3 +147,10 @@ def test_a_hub_tokenizer_is_known_by_its_content(tmp_path, monkeypatch):
     assert_refused_before_any_work(out, "the tokenizer changed", tokenizer="some/name")
     assert again(out, overwrite=True, tokenizer="some/name")
     assert Output(out).manifest["tokenizer"]["sha256"] != first["sha256"]
+
+
+@pytest.mark.parametrize("limit", [{"output__min_kept": 93}, {"output__max_dropped": 0.1}])
+def test_a_run_that_keeps_too_little_publishes_nothing(out, finished, limit):
+    with pytest.raises(InputError, match=r"(?s)92 of 111 new rows.*16 duplicate, 3 empty"):
+        again(out, overwrite=True, **limit)
+    assert snapshot(out) == snapshot(finished)
