@@ -1,4 +1,4 @@
-"""Each day: wait for the input, run corpusmill, check the manifest, publish an asset.
+"""Each day: wait for the input, run corpusmill, and publish an asset if there are new rows.
 
 corpusmill runs as a command from its own environment, so this file imports none of it.
 docs/airflow.md lists the environment variables.
@@ -7,9 +7,9 @@ docs/airflow.md lists the environment variables.
 import json
 import os
 import subprocess
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
-from airflow.sdk import Asset, CronDataIntervalTimetable, ObjectStoragePath, dag, task
+from airflow.sdk import Asset, CronDataIntervalTimetable, ObjectStoragePath, Param, dag, task
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 
@@ -29,27 +29,45 @@ BAD_INPUT = 2
     start_date=datetime.fromisoformat(setting("FIRST_DAY")).replace(tzinfo=UTC),
     catchup=True,
     max_active_runs=1,
+    params={
+        "day": Param(None, type=["null", "string"], format="date", description="For a manual run")
+    },
     default_args={"retries": 2, "retry_delay": timedelta(minutes=10)},
 )
 def corpusmill_daily() -> None:
+    @task(retries=0)
+    def choose_day(ds: str | None = None, params: dict | None = None) -> str:
+        day = (params or {}).get("day") or ds
+        if not day:
+            raise AirflowFailException(
+                "Trigger it with a logical date, or with the parameter `day`."
+            )
+        return date.fromisoformat(day).isoformat()
+
     @task.sensor(poke_interval=300, timeout=timedelta(hours=12), mode="reschedule")
-    def wait_for_input(ds: str | None = None) -> bool:
-        return bool(ObjectStoragePath(f"{INPUT}/{ds}/{READY_MARKER}").exists())
+    def wait_for_input(day: str) -> bool:
+        return bool(ObjectStoragePath(f"{INPUT}/{day}/{READY_MARKER}").exists())
 
     # One at a time, also during a backfill, or two days could both keep the same post.
     @task(max_active_tis_per_dag=1)
-    def run(ds: str | None = None) -> None:
-        day = ObjectStoragePath(f"{INPUT}/{ds}")
-        if all(path.name.startswith(("_", ".")) for path in day.iterdir()):
-            raise AirflowSkipException(f"{day} holds no file.")
-        # All other days, so that a backfilled day repeats nothing of a later one either.
-        against = [f"{OUTPUT}/*", *json.loads(setting("TEST_SETS", "[]"))]
+    def run(day: str) -> None:
+        folder = ObjectStoragePath(f"{INPUT}/{day}")
+        if all(path.name.startswith(("_", ".")) for path in folder.iterdir()):
+            raise AirflowSkipException(f"{folder} holds no file.")
         options = {
-            "--input": f"{INPUT}/{ds}",
-            "--output": f"{OUTPUT}/{ds}",
+            "--input": f"{INPUT}/{day}",
+            "--output": f"{OUTPUT}/{day}",
             "--tokenizer": setting("TOKENIZER"),
         }
-        settings = {"dedup.against": against, "vocabulary.add": 0, "vocabulary.include": []}
+        settings = {
+            # All other days, so that a backfilled day repeats nothing of a later one either.
+            "dedup.against": [f"{OUTPUT}/*", *json.loads(setting("TEST_SETS", "[]"))],
+            # corpusmill checks these before it writes the day, so a failed day never counts as seen.
+            "output.min_kept": int(setting("MIN_KEPT", "1")),
+            "output.max_dropped": float(setting("MAX_DROPPED", "0.5")),
+            "vocabulary.add": 0,
+            "vocabulary.include": [],
+        }
         command = [
             *(setting("COMMAND"), "run", setting("CONFIG"), "--overwrite"),
             *(f"{name}={value}" for name, value in options.items()),
@@ -61,26 +79,22 @@ def corpusmill_daily() -> None:
             raise AirflowFailException("The config or the input is at fault; a retry cannot help.")
         result.check_returncode()
 
-    @task(retries=0)
-    def check(ds: str | None = None) -> int:
-        rows = json.loads(ObjectStoragePath(f"{OUTPUT}/{ds}/manifest.json").read_text())["rows"]
-        new = rows["read"] - rows["dropped"].get("seen_before", 0)
-        if not new:
+    @task
+    def check(day: str) -> int:
+        rows = json.loads(ObjectStoragePath(f"{OUTPUT}/{day}/manifest.json").read_text())["rows"]
+        if not rows["kept"]:
             raise AirflowSkipException("The day has nothing new.")
-        if rows["kept"] < int(setting("MIN_KEPT", "1")):
-            raise AirflowFailException(f"Too few rows were kept: {rows}")
-        if 1 - rows["kept"] / new > float(setting("MAX_DROPPED", "0.5")):
-            raise AirflowFailException(f"Too many of the new rows were dropped: {rows}")
         return int(rows["kept"])
 
     @task(outlets=[DATASET])
-    def publish(kept: int, ds: str | None = None, outlet_events: dict | None = None) -> None:
+    def publish(day: str, kept: int, outlet_events: dict | None = None) -> None:
         if outlet_events is not None:
-            outlet_events[DATASET].extra = {"path": f"{OUTPUT}/{ds}", "rows": kept}
+            outlet_events[DATASET].extra = {"path": f"{OUTPUT}/{day}", "rows": kept}
 
-    kept = check()
-    wait_for_input() >> run() >> kept
-    publish(kept)
+    day = choose_day()
+    kept = check(day)
+    wait_for_input(day) >> run(day) >> kept
+    publish(day, kept)
 
 
 corpusmill_daily()
