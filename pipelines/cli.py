@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
@@ -137,11 +138,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _unless_beams_listener(failure: threading.ExceptHookArgs) -> None:
+    """That thread fails whenever a job server goes away, which the run reports in its own words."""
+    if getattr(failure.thread, "name", None) != "wait_until_finish_read":
+        threading.__excepthook__(failure)
+
+
 def program() -> NoReturn:
     """`main` in a process of our own, which may skip what only takes time."""
     refuse_imports("pandas")
     gc.set_threshold(100_000)  # Importing Beam makes a great many objects that all stay.
     logging.getLogger("apache_beam").setLevel(logging.CRITICAL)  # It also logs at exit.
+    threading.excepthook = _unless_beams_listener
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     status = main()
