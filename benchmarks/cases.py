@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from corpusmill.pipelines.local.pool import WORKER_ENVIRONMENT
+from corpusmill.pipelines.runners.pool import WORKER_ENVIRONMENT
 
 from . import corpora
 

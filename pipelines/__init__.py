@@ -10,8 +10,8 @@ _MODULES = {
     "Config": ".config",
     "AlignConfig": ".config",
     "load_config": ".config_file",
-    "CorpusmillError": "..transforms.core.errors",
-    "InputError": "..transforms.core.errors",
+    "CorpusmillError": "..transforms.engine.errors",
+    "InputError": "..transforms.engine.errors",
 }
 __all__ = list(_MODULES)
 

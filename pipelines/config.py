@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from ..transforms.align.options import AlignOptions
 from ..transforms.clean.options import CleanOptions
-from ..transforms.core.options import Location, Options
 from ..transforms.dedup.options import DedupOptions
+from ..transforms.engine.options import Location, Options
 from ..transforms.filter.options import FilterOptions
 from ..transforms.read.options import InputOptions
 from ..transforms.spans.options import NerOptions
@@ -15,7 +15,7 @@ from ..transforms.split.options import SplitOptions
 from ..transforms.tokenize.options import WORDS, TokenizeOptions
 from ..transforms.vocabulary.options import VocabularyOptions
 from ..transforms.write.options import Destination, OutputOptions
-from .local.capacity import default_workers
+from .runners.capacity import default_workers
 
 _CLEAN_SENTENCES = {"links": "keep"} | dict.fromkeys(
     ("emoji", "faces", "plus_and_star_runs", "pipes", "repeated_marks", "surplus_brackets"), False

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from ..transforms.core import storage
-from ..transforms.core.errors import InputError, suggestion
+from ..transforms.engine import storage
+from ..transforms.engine.errors import InputError, suggestion
 from ..transforms.read.options import InputOptions
 from .config import Config
 from .runners.options import credentials_of

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..transforms.core import storage
-from ..transforms.core.errors import InputError, from_os_error
+from ..transforms.engine import storage
+from ..transforms.engine.errors import InputError, from_os_error
 from .config import AlignConfig, Config
 from .config_file import load_config
-from .local.imports import fetch_tokenizer
-from .local.pool import LocalPool
-from .manifest import Manifest, changed_parts, manifest_head
 from .output.folder import OutputFolder
+from .output.manifest import Manifest, changed_parts, manifest_head
 from .runners.choice import Runner, runner_for
+from .runners.imports import fetch_tokenizer
 from .runners.options import credentials_of, is_set, quiet
+from .runners.pool import LocalPool
 
 
 def run(config: Config | Mapping[str, Any] | str, overwrite: bool = False) -> Manifest:
@@ -60,7 +60,7 @@ def _execute(
         pool.submit(fetch_tokenizer, config.tokenizer) if isinstance(config, Config) else None
     )
     # These import Arrow, which should wait until the worker has its first call.
-    from ..transforms.core.workspace import Workspace
+    from ..transforms.engine.workspace import Workspace
     from .tasks import job_for
 
     job = job_for(config, folder.path)
@@ -71,7 +71,7 @@ def _execute(
     pool.start_ahead(job.size)
     import apache_beam as beam  # It takes as long as the worker takes to load the tokenizer.
 
-    from ..transforms.core.beam import LightWork
+    from ..transforms.engine.beam import LightWork
     from .output.ending import Ending
 
     head = manifest_head(config, job.stamps(), fetching.result() if fetching else None)

@@ -18,8 +18,8 @@ from corpusmill.pipelines import run
 from corpusmill.pipelines.config import Config
 from corpusmill.pipelines.config_file import load_config
 from corpusmill.pipelines.tasks.corpus_job import CorpusJob
-from corpusmill.transforms.core.batch import POSITION
-from corpusmill.transforms.core.workspace import Workspace
+from corpusmill.transforms.engine.batch import POSITION
+from corpusmill.transforms.engine.workspace import Workspace
 from corpusmill.transforms.read.numbering import number_parts
 from corpusmill.transforms.read.sources import plan_sources, read_source
 
@@ -167,9 +167,9 @@ def read(path, task="text", **options):
     job = CorpusJob(config, None)
     with tempfile.TemporaryDirectory() as root:
         arguments = (config.input, job.selection, Workspace(root))
-        harvests = [read_source(source, *arguments) for source in plan_sources(job.files)]
+        results = [read_source(source, *arguments) for source in plan_sources(job.files)]
         batches = [
-            part.load() for part in number_parts(harvests, [f.name for f in job.files], *arguments)
+            part.load() for part in number_parts(results, [f.name for f in job.files], *arguments)
         ]
         kept = [row for batch in batches for row in batch.rows.to_pylist()]
         dropped = [row for batch in batches for table in batch.dropped for row in table.to_pylist()]

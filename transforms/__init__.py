@@ -5,9 +5,9 @@ from typing import Any
 
 # Imported on first use: local workers load this package and must not pay for Beam.
 _MODULES = {
-    "Workspace": "core.workspace",
-    "Part": "core.part",
-    "Batch": "core.batch",
+    "Workspace": "engine.workspace",
+    "Part": "engine.part",
+    "Batch": "engine.batch",
     "InputOptions": "read.options",
     "ReadCorpus": "read.transform",
     "CleanOptions": "clean.options",
@@ -16,7 +16,7 @@ _MODULES = {
     "FilterRows": "filter.transform",
     "DedupOptions": "dedup.options",
     "Deduplicate": "dedup.transform",
-    "DropNearDuplicates": "near.transform",
+    "DropNearDuplicates": "dedup.near.transform",
     "SplitOptions": "split.options",
     "SplitRows": "split.transform",
     "VocabularyOptions": "vocabulary.options",

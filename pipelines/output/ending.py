@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from ...transforms.core import storage
-from ...transforms.core.errors import CorpusmillError
-from ...transforms.core.findings import Findings
-from ...transforms.core.output import read_manifest
-from ...transforms.core.workspace import Workspace
-from ..manifest import Manifest, changed_parts
+from ...transforms.engine import storage
+from ...transforms.engine.errors import CorpusmillError
+from ...transforms.engine.findings import Findings
+from ...transforms.engine.output import read_manifest
+from ...transforms.engine.workspace import Workspace
 from ..tasks import Finisher
 from .folder import OutputFolder
 from .inventory import take_inventory
+from .manifest import Manifest, changed_parts
 
 _FINDINGS = "findings.json"
 
@@ -32,7 +32,7 @@ class Ending:
 
     def publish(self, folder: OutputFolder, findings: Findings) -> Manifest:
         manifest = self.head | self.finish(findings)
-        manifest |= take_inventory(self.workspace.staged(), findings.receipts)
+        manifest |= take_inventory(self.workspace.output_path(), findings.receipts)
         folder.publish(self.workspace.root, manifest)
         return manifest
 

@@ -5,9 +5,9 @@ import uuid
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from ...transforms.core import storage
-from ...transforms.core.errors import InputError
-from ...transforms.core.output import (
+from ...transforms.engine import storage
+from ...transforms.engine.errors import InputError
+from ...transforms.engine.output import (
     FORMAT_VERSION,
     JOURNAL,
     LEASE,

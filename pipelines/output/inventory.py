@@ -5,10 +5,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ...transforms.core import storage
-from ...transforms.core.errors import CorpusmillError
-from ...transforms.core.findings import Receipt
-from ...transforms.core.output import MANIFEST
+from ...transforms.engine import storage
+from ...transforms.engine.errors import CorpusmillError
+from ...transforms.engine.findings import Receipt
+from ...transforms.engine.output import MANIFEST
 
 
 def take_inventory(staged: str, receipts: dict[str, Receipt]) -> dict[str, Any]:

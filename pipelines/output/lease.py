@@ -16,10 +16,10 @@ import uuid
 from pathlib import Path
 from typing import IO, Any
 
-from ...transforms.core import storage
-from ...transforms.core.errors import CorpusmillError, InputError
-from ...transforms.core.output import LEASE, WORK_FOLDER
-from ...transforms.core.storage.buckets import Versioned
+from ...transforms.engine import storage
+from ...transforms.engine.errors import CorpusmillError, InputError
+from ...transforms.engine.output import LEASE, WORK_FOLDER
+from ...transforms.engine.storage.buckets import Versioned
 from .lock import in_use
 
 RENEWAL_SECONDS = 5.0

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Protocol
 
-from ...transforms.core.errors import InputError
+from ...transforms.engine.errors import InputError
 
 
 class Lock(Protocol):

@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...transforms.core import storage
-from ...transforms.core.errors import InputError
-from ...transforms.core.output import MANIFEST
+from ...transforms.engine import storage
+from ...transforms.engine.errors import InputError
+from ...transforms.engine.output import MANIFEST
 
 
 def listed_files(manifest: dict[str, Any] | None) -> set[str]:

@@ -8,9 +8,9 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from ...transforms.core import storage
-from ...transforms.core.errors import CorpusmillError
-from ...transforms.core.output import CARD, JOURNAL, MANIFEST
+from ...transforms.engine import storage
+from ...transforms.engine.errors import CorpusmillError
+from ...transforms.engine.output import CARD, JOURNAL, MANIFEST
 from . import ownership
 from .lock import Lock
 

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from ...transforms.align.steps import LEXICON
-from ...transforms.core.findings import Receipt
+from ...transforms.engine.findings import Receipt
 from ...transforms.write.shards import shard_files
 from ..config import Config
 

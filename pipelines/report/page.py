@@ -11,11 +11,11 @@ import jinja2
 import polars as pl
 
 from ...transforms.clean.hiding import blank_names
-from ...transforms.core.findings import EXAMPLE_CHARACTERS, Findings
-from ..changes import changes
+from ...transforms.engine.findings import EXAMPLE_CHARACTERS, Findings
 from ..config import Config
-from ..summary import figure_lines, share
-from ..terminal import printable
+from .changes import changes
+from .summary import figure_lines, share
+from .terminal import printable
 
 _BARS = 40
 _TOP = 20

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
-from ...transforms.core.errors import InputError, suggestion
+from ...transforms.engine.errors import InputError, suggestion
 from ..config import JobOptions
-from ..local.pool import LocalPool
 from .cluster import Cluster
 from .dataflow import Dataflow
 from .flink import Flink
 from .local import Local
+from .pool import LocalPool
 
 _CLUSTERS = {
     "FlinkRunner": Flink,

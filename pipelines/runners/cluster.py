@@ -11,12 +11,12 @@ from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...transforms.core import storage
-from ...transforms.core.errors import CorpusmillError, InputError
+from ...transforms.engine import storage
+from ...transforms.engine.errors import CorpusmillError, InputError
 from ..config import JobOptions
-from ..local.pool import LocalPool
 from .failures import unwrapped
 from .options import NO_TYPE_CHECKS, beam_flags, is_set
+from .pool import LocalPool
 
 SECONDS_TO_CANCEL = 20.0
 _OWN_FILE_SYSTEM = ("DOCKER", "EXTERNAL")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...transforms.core.errors import InputError
+from ...transforms.engine.errors import InputError
 from .cluster import Cluster
 from .package import build_wheel
 

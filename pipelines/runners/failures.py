@@ -4,7 +4,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-from ...transforms.core.errors import CorpusmillError, InputError
+from ...transforms.engine.errors import CorpusmillError, InputError
 
 _OUR_ERROR = re.compile(
     r"(?s)\b(Input|Corpusmill|Storage)Error: (.*?)(?: \[while running|\n\n|\n\tat |\Z)"

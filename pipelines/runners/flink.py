@@ -13,7 +13,7 @@ import uuid
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...transforms.core.errors import InputError
+from ...transforms.engine.errors import InputError
 from ..config import JobOptions
 from .cluster import Cluster, is_this_machine
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partialmethod
 from typing import Any
 
-from ...transforms.core import offload
+from ...transforms.engine import executor
 from ..config import JobOptions
-from ..local.pool import LocalPool
 from .failures import unwrapped
 from .options import NO_TYPE_CHECKS, beam_flags
+from .pool import LocalPool
 
 _SAMPLING_PERIOD_MS = 5
 
@@ -35,7 +35,7 @@ class Local:
         flags = beam_flags({name: v for name, v in self._options.beam.items() if name != "runner"})
         pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([*flags, *ours]))
         try:
-            with unwrapped(), offload.using(pool), _prompt_bundles():
+            with unwrapped(), executor.using(pool), _prompt_bundles():
                 build(pipeline)
                 pipeline.run().wait_until_finish()
         except Exception as error:

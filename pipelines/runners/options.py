@@ -5,8 +5,8 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...transforms.core.errors import InputError, suggestion
-from ...transforms.core.storage import Credentials
+from ...transforms.engine.errors import InputError, suggestion
+from ...transforms.engine.storage import Credentials
 
 NO_TYPE_CHECKS = ("--no_pipeline_type_check", "--disable_beartype")
 """They slow the start of every run, and the graphs are the same each time."""

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from ...transforms.core.findings import Findings
-from ...transforms.core.workspace import Workspace
+from ...transforms.engine.findings import Findings
+from ...transforms.engine.workspace import Workspace
 from ..config import AlignConfig, Config
 
 Finisher = Callable[[Findings], dict[str, Any]]

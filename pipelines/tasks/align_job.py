@@ -9,14 +9,14 @@ from ...transforms.align.options import AlignOptions
 from ...transforms.align.steps import LEXICON
 from ...transforms.align.vectors import inspect
 from ...transforms.align.word_lists import read_pairs
-from ...transforms.core.errors import InputError
-from ...transforms.core.findings import Findings
-from ...transforms.core.output import CARD, REPORT
-from ...transforms.core.workspace import Workspace
+from ...transforms.engine.errors import InputError
+from ...transforms.engine.findings import Findings
+from ...transforms.engine.output import CARD, REPORT
+from ...transforms.engine.workspace import Workspace
 from ...transforms.read.files import InputFile, list_files
 from ...transforms.write.shards import DROPPED_FILES
 from ..config import AlignConfig
-from ..report import write_alignment_documents
+from ..report.documents import write_alignment_documents
 from . import Finisher
 
 

@@ -7,26 +7,26 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ...transforms.core import storage
-from ...transforms.core.findings import Findings
-from ...transforms.core.output import CARD, REPORT, SHARD_NUMBERS
-from ...transforms.core.workspace import Workspace
 from ...transforms.dedup import against
 from ...transforms.dedup.held_out import Corpus
 from ...transforms.dedup.keys import recipe
 from ...transforms.dedup.stored import KEY_FILES
+from ...transforms.engine import storage
+from ...transforms.engine.findings import Findings
+from ...transforms.engine.output import CARD, REPORT, SHARD_NUMBERS
+from ...transforms.engine.workspace import Workspace
 from ...transforms.read.columns import Selection
 from ...transforms.read.files import InputFile, list_files, with_targets
 from ...transforms.read.sources import is_one_small_source, probe
 from ...transforms.spans import annotations
 from ...transforms.spans.table import LABELS_FILE
 from ...transforms.tokenize.options import WORDS
-from ...transforms.tokenize.preparing import Tokenizers, prepare_tokenizers
 from ...transforms.tokenize.staged import NEW_TOKENS
+from ...transforms.vocabulary.preparing import Tokenizers, prepare_tokenizers
 from ...transforms.write.shards import DROPPED_FILES, shard_files
 from ..config import Config
-from ..figures import figures_of
-from ..report import write_documents
+from ..report.documents import write_documents
+from ..report.figures import figures_of
 from . import Finisher
 
 

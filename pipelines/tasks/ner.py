@@ -8,13 +8,13 @@ from ...transforms.spans.transform import CleanWithSpans, LabelTokens
 from ...transforms.tokenize.transform import ShowSample
 from ...transforms.write.transform import WriteDataset
 from .corpus_job import Plan
-from .shared import all_findings, read, sift_and_split, vocabulary
+from .shared import all_findings, filter_and_split, read, vocabulary
 
 
 def build(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection:
     config, base = plan.config, plan.tokenizers.source
     cleaned = read(pipeline, plan) | CleanWithSpans(config.clean)
-    rows = sift_and_split(cleaned, plan, compared=SIGNATURE)
+    rows = filter_and_split(cleaned, plan, compared=SIGNATURE)
     extended = vocabulary(rows, plan, base)
     formats = tuple(name for name in config.output.formats if name != "spacy")
     spans = span_sink(config.ner, "spacy" in config.output.formats)

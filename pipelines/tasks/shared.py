@@ -5,13 +5,13 @@ from typing import Any
 
 import apache_beam as beam
 
-from ...transforms.core.beam import MergeFindings
+from ...transforms.dedup.near.transform import DropNearDuplicates
 from ...transforms.dedup.transform import Deduplicate, DropSourcesIn, EarlierKeys
+from ...transforms.engine.beam import MergeFindings
 from ...transforms.filter.transform import FilterRows
-from ...transforms.near.transform import DropNearDuplicates
 from ...transforms.read.transform import ReadCorpus
 from ...transforms.split.transform import SplitRows
-from ...transforms.tokenize.staged import Staged
+from ...transforms.tokenize.staged import StagedTokenizer
 from ...transforms.vocabulary.transform import CountWords, ExtendTokenizer
 from .corpus_job import Plan
 
@@ -20,7 +20,7 @@ def read(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection:
     return pipeline | ReadCorpus(plan.config.input, plan.workspace, plan.selection, plan.files)
 
 
-def sift_and_split(
+def filter_and_split(
     parts: beam.PCollection, plan: Plan, compared: str | None = None
 ) -> beam.PCollection:
     """Filter, deduplicate and split cleaned parts."""
@@ -42,7 +42,7 @@ def sift_and_split(
 def vocabulary(
     parts: beam.PCollection,
     plan: Plan,
-    base: Staged,
+    base: StagedTokenizer,
     columns: tuple[str, ...] = ("text",),
     names: tuple[str, str] = ("tokenizer", "vocabulary.parquet"),
 ) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from ...transforms.tokenize.packing import packer
 from ...transforms.tokenize.transform import ShowSample, Tokenize
 from ...transforms.write.transform import WriteDataset
 from .corpus_job import Plan
-from .shared import all_findings, read, sift_and_split, vocabulary
+from .shared import all_findings, filter_and_split, read, vocabulary
 
 
 def build(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection:
     config, base = plan.config, plan.tokenizers.source
-    rows = sift_and_split(read(pipeline, plan) | CleanText(config.clean), plan)
+    rows = filter_and_split(read(pipeline, plan) | CleanText(config.clean), plan)
     extended = vocabulary(rows, plan, base)
     pack = packer(base, config.tokenize)
     written = (

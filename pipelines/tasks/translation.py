@@ -7,12 +7,12 @@ from ...transforms.tokenize.options import WORDS
 from ...transforms.tokenize.transform import ShowSample, TokenizePairs
 from ...transforms.write.transform import WriteDataset
 from .corpus_job import Plan
-from .shared import all_findings, read, sift_and_split, vocabulary
+from .shared import all_findings, filter_and_split, read, vocabulary
 
 
 def build(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection:
     config, (base, base_target) = plan.config, plan.tokenizers
-    rows = sift_and_split(read(pipeline, plan) | CleanText(config.clean), plan)
+    rows = filter_and_split(read(pipeline, plan) | CleanText(config.clean), plan)
     if config.tokenizer == WORDS:
         source = vocabulary(
             rows, plan, base, ("source",), ("tokenizer/source", "vocabulary.parquet")

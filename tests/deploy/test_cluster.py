@@ -94,7 +94,7 @@ def test_flink_gives_the_local_result(tmp_path, flink):
     [only] = ask_flink("jobs")["jobs"]
     vertices = ask_flink(f"jobs/{only['id']}")["vertices"]
     assert f"Started the job {only['id']}: http://127.0.0.1:8081/" in result.stderr
-    for step in ("tally_units", "write_shard"):
+    for step in ("total_units", "write_shard"):
         tasks = [
             t
             for v in vertices

@@ -13,7 +13,7 @@ import pytest
 
 from corpusmill.pipelines import run
 from corpusmill.pipelines.output.ending import Ending
-from corpusmill.transforms.core import storage
+from corpusmill.transforms.engine import storage
 from tests.support import COMMAND, GERMAN_BERT, ROOT, SAMPLE, command, mill, snapshot
 
 pytestmark = pytest.mark.cluster

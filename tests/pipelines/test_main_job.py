@@ -108,7 +108,7 @@ def test_nothing_is_read_before_the_checks_pass(tmp_path, wrong):
 def test_a_small_input_starts_one_worker(tmp_path, monkeypatch, part_bytes, processes):
     def workers():
         children = psutil.Process().children()
-        return sum("local.worker" in " ".join(child.cmdline()) for child in children)
+        return sum("pool_worker" in " ".join(child.cmdline()) for child in children)
 
     monkeypatch.setattr(sources, "MIN_PART_BYTES", part_bytes)
     seen = []

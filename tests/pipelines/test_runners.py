@@ -49,7 +49,7 @@ def test_direct_num_workers_means_workers(file, monkeypatch):
     with pytest.raises(InputError, match="Give only one"):
         load_config(None, GIVEN | {"beam.direct_num_workers": 3, "workers": 2})
     previewed = []
-    monkeypatch.setattr("corpusmill.pipelines.preview.preview", previewed.append)
+    monkeypatch.setattr("corpusmill.pipelines.cli.preview.preview", previewed.append)
     config = file("a.yaml", json.dumps(GIVEN | {"workers": 8}))
     assert main(["preview", str(config), "--direct_num_workers", "5"]) == 0
     assert (previewed[0].workers, previewed[0].beam) == (5, {})

@@ -4,10 +4,10 @@ import os
 import pytest
 
 from corpusmill.pipelines import CorpusmillError
-from corpusmill.pipelines.local.capacity import default_workers
-from corpusmill.pipelines.local.pool import LocalPool
-from corpusmill.transforms.core.errors import from_os_error
-from corpusmill.transforms.core.storage import Credentials
+from corpusmill.pipelines.runners.capacity import default_workers
+from corpusmill.pipelines.runners.pool import LocalPool
+from corpusmill.transforms.engine.errors import from_os_error
+from corpusmill.transforms.engine.storage import Credentials
 from tests.support import ROOT
 
 GB = 1 << 30

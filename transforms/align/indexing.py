@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ..core import tables
-from ..core.errors import InputError
-from ..core.findings import Findings
-from ..core.workspace import Workspace
+from ..engine import tables
+from ..engine.errors import InputError
+from ..engine.findings import Findings
+from ..engine.workspace import Workspace
 from ..read.files import InputFile
 from ..write.shards import parquet_sink
 from .mapping import unit_length
@@ -27,7 +27,7 @@ class Inputs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Block:
+class VectorBlock:
     index: int
     side: int
     path: str
@@ -44,7 +44,7 @@ class Block:
 
 
 class Index(NamedTuple):
-    blocks: list[Block]
+    blocks: list[VectorBlock]
     means: list[np.ndarray]
     """Of each side's vectors at unit length."""
     pairs: dict[str, np.ndarray]
@@ -53,12 +53,12 @@ class Index(NamedTuple):
     """The source rows that the lexicon is to have, if not all."""
     findings: Findings
 
-    def side(self, side: int) -> list[Block]:
+    def side(self, side: int) -> list[VectorBlock]:
         return [block for block in self.blocks if block.side == side]
 
 
 def index_words(pieces: list[Piece], inputs: Inputs, workspace: Workspace) -> Index:
-    findings, dropped, blocks = Findings(), Dropped(), list[Block]()
+    findings, dropped, blocks = Findings(), Dropped(), list[VectorBlock]()
     means, indices = [], []
     for side, vectors in enumerate(inputs.sides):
         own = sorted(piece for piece in pieces if piece.side == side)
@@ -90,7 +90,7 @@ def index_words(pieces: list[Piece], inputs: Inputs, workspace: Workspace) -> In
 def _index_side(
     pieces: list[Piece],
     vectors: VectorFile,
-    blocks: list[Block],
+    blocks: list[VectorBlock],
     dropped: Dropped,
     findings: Findings,
 ) -> tuple[dict[str, int], np.ndarray]:
@@ -112,7 +112,7 @@ def _index_side(
         read += len(table)
         if len(rows) > start:
             blocks.append(
-                Block(len(blocks), piece.side, piece.path, tuple(unusable), start, len(rows))
+                VectorBlock(len(blocks), piece.side, piece.path, tuple(unusable), start, len(rows))
             )
     if vectors.promised_rows not in (None, read):
         raise InputError(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.errors import InputError
+from ..engine.errors import InputError
 from .options import AlignOptions, DescentOptions
 
 _SETTLED = 1e-12

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..core.options import Location, Options
+from ..engine.options import Location, Options
 
 
 class DescentOptions(Options):

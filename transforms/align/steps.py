@@ -8,12 +8,12 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..core import storage, tables
-from ..core.arrays import lists_of, offsets_of, whole
-from ..core.findings import Findings
-from ..core.receipts import staged_file
-from ..core.workspace import Workspace
-from .indexing import Block, Index
+from ..engine import storage, tables
+from ..engine.arrays import lists_of, offsets_of, whole
+from ..engine.findings import Findings
+from ..engine.receipts import staged_file
+from ..engine.workspace import Workspace
+from .indexing import Index, VectorBlock
 from .mapping import Mapping, Sums, fit, prepared, unit_length
 from .neighbours import Best, tiles
 from .options import AlignOptions, LshOptions
@@ -30,10 +30,10 @@ class Context:
     options: AlignOptions
     workspace: Workspace
 
-    def path(self, block: Block, name: str) -> str:
+    def path(self, block: VectorBlock, name: str) -> str:
         return self.workspace.path(f"aligned/{block.index}.{name}")
 
-    def mapped(self, block: Block) -> np.ndarray:
+    def mapped(self, block: VectorBlock) -> np.ndarray:
         return matrix_of(tables.load(self.path(block, "arrow")))
 
     @property
@@ -41,7 +41,7 @@ class Context:
         return self.options.lsh if self.options.search == "lsh" else None
 
 
-def sum_pairs(block: Block, context: Context) -> Sums:
+def sum_pairs(block: VectorBlock, context: Context) -> Sums:
     """Over the dictionary's pairs whose source word is in this block."""
     index, options = context.index, context.options
     pairs = _within(index.pairs["dictionary"], block)
@@ -56,7 +56,7 @@ def sum_pairs(block: Block, context: Context) -> Sums:
     return Sums.of(*sides)
 
 
-def _within(pairs: np.ndarray, block: Block) -> np.ndarray:
+def _within(pairs: np.ndarray, block: VectorBlock) -> np.ndarray:
     return pairs[(block.start <= pairs[:, 0]) & (pairs[:, 0] < block.end)]
 
 
@@ -66,14 +66,16 @@ def learn(sums: Sums, context: Context) -> Mapping:
     if context.options.method == "whitened":
         arrays |= dict(zip(("source_mean", "target_mean"), context.index.means, strict=True))
     np.savez(saved, allow_pickle=False, **arrays)
-    storage.write(context.workspace.staged("mapping.npz"), saved.getvalue())
+    storage.write(context.workspace.output_path("mapping.npz"), saved.getvalue())
     if mapping.losses:
         lines = (f"{step},{loss!r}\n" for step, loss in enumerate(mapping.losses))
-        storage.write(context.workspace.staged("loss.csv"), f"step,loss\n{''.join(lines)}".encode())
+        storage.write(
+            context.workspace.output_path("loss.csv"), f"step,loss\n{''.join(lines)}".encode()
+        )
     return mapping._replace(losses=[])
 
 
-def map_block(block: Block, mapping: Mapping, context: Context) -> Block:
+def map_block(block: VectorBlock, mapping: Mapping, context: Context) -> VectorBlock:
     table = block.load()
     vectors = prepared(matrix_of(table), context.index.means[block.side], context.options)
     mapped = (vectors @ (mapping.source, mapping.target)[block.side]).astype(np.float32)
@@ -84,7 +86,7 @@ def map_block(block: Block, mapping: Mapping, context: Context) -> Block:
     return block
 
 
-def measure_crowding(block: Block, context: Context, _: object) -> Block:
+def measure_crowding(block: VectorBlock, context: Context, _: object) -> VectorBlock:
     """For CSLS: each target word's mean cosine with its nearest source words."""
     if block.side == 1 and context.options.measure == "csls":
         queries = context.mapped(block)
@@ -115,7 +117,7 @@ def _search(
     return ids, (2 * scores - nearest.mean()[:, None]).astype(np.float32) if uses_csls else scores
 
 
-def search_block(block: Block, context: Context, _: object) -> Findings:
+def search_block(block: VectorBlock, context: Context, _: object) -> Findings:
     index, top_k, findings = context.index, context.options.top_k, Findings()
     tests = _within(index.pairs.get("test", np.empty((0, 2), int)), block)
     wanted = np.arange(block.start, block.end)

@@ -4,10 +4,10 @@ from typing import Any
 
 import apache_beam as beam
 
-from ..core.beam import MergeFindings, Spread, Work
-from ..core.workspace import Workspace
+from ..engine.beam import MergeFindings, Spread, Work
+from ..engine.workspace import Workspace
 from . import steps
-from .indexing import Block, Inputs, index_words
+from .indexing import Inputs, VectorBlock, index_words
 from .mapping import Sums
 from .options import AlignOptions
 from .vectors import plan_shares, read_vectors
@@ -55,11 +55,11 @@ class AlignVectors(beam.PTransform):
         )
 
 
-def _blocks(context: steps.Context) -> list[Block]:
+def _blocks(context: steps.Context) -> list[VectorBlock]:
     return context.index.blocks
 
 
-def _is_source(block: Block) -> bool:
+def _is_source(block: VectorBlock) -> bool:
     return block.side == 0
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core import tables
-from ..core.arrays import lengths_in, whole
-from ..core.workspace import Workspace
+from ..engine import tables
+from ..engine.arrays import lengths_in, whole
+from ..engine.workspace import Workspace
 from ..read.columns import Selection
 from ..read.files import InputFile
 from ..read.formats import refusing_damage

@@ -14,7 +14,7 @@ from .rule import GAP, Edit, Pattern, Rule, Trim, apply_edits
 MAX_PASSES = 6
 """One rule can uncover work for an earlier one. Real posts settle in three passes."""
 
-Observer = Callable[["Step", np.ndarray, pl.Series, pl.Series], None]
+Observer = Callable[["CleaningStep", np.ndarray, pl.Series, pl.Series], None]
 """Told of each change: the step, the rows' indices, their texts before and after."""
 
 
@@ -55,19 +55,19 @@ class Shielded:
 
 
 @dataclass(frozen=True)
-class Group:
+class GatedSteps:
     """Steps behind one gate, so that a row that needs none of them is scanned once."""
 
-    steps: tuple["Step | Group", ...]
+    steps: tuple["CleaningStep | GatedSteps", ...]
     gate: str
 
     @staticmethod
-    def of(steps: Iterable["Step | Group"]) -> "Group":
+    def of(steps: Iterable["CleaningStep | GatedSteps"]) -> "GatedSteps":
         steps = tuple(steps)
-        return Group(steps, "|".join(dict.fromkeys(f"(?:{s.gate})" for s in steps if s.gate)))
+        return GatedSteps(steps, "|".join(dict.fromkeys(f"(?:{s.gate})" for s in steps if s.gate)))
 
 
-Step = Rule | Shielded
+CleaningStep = Rule | Shielded
 
 
 class Cleaner:
@@ -97,7 +97,7 @@ def cleaner_for(options: CleanOptions) -> Cleaner:
 
 
 def _run(
-    steps: Iterable[Step | Group],
+    steps: Iterable[CleaningStep | GatedSteps],
     texts: pl.Series,
     rows: np.ndarray,
     unsettled: np.ndarray,
@@ -106,13 +106,13 @@ def _run(
 ) -> pl.Series:
     for step in steps:
         # Outside a group, a step changes so many rows that a gate would only add a scan.
-        gated = step.gate and (grouped or isinstance(step, Group))
+        gated = step.gate and (grouped or isinstance(step, GatedSteps))
         hits = texts.str.contains(step.gate).arg_true() if gated else None
         if hits is not None and hits.is_empty():
             continue
         before = texts if hits is None else texts.gather(hits)
         hit_rows = rows if hits is None else rows[hits.to_numpy()]
-        if isinstance(step, Group):
+        if isinstance(step, GatedSteps):
             after = _run(step.steps, before, hit_rows, unsettled, observe, grouped=True)
         else:
             after = step.apply(before)
@@ -125,7 +125,7 @@ def _run(
     return texts
 
 
-def _plan(options: CleanOptions) -> list[Step | Group]:
+def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
     def when(enabled: bool, *rules: Rule) -> tuple[Rule, ...]:
         return rules if enabled else ()
 
@@ -141,7 +141,7 @@ def _plan(options: CleanOptions) -> list[Step | Group]:
         [addresses.LINK_GATE] * keeps_links + [personal.KEPT_EMAILS.gate] * keeps_emails
     )
 
-    def shielded(*rules: Rule) -> list[Step]:
+    def shielded(*rules: Rule) -> list[CleaningStep]:
         return [Shielded(rule, kept, kept_gate) if kept else rule for rule in rules]
 
     repairs = (
@@ -175,6 +175,6 @@ def _plan(options: CleanOptions) -> list[Step | Group]:
         ),
         *when(options.whitespace, *spacing.whitespace_rules(options.keep_line_breaks)),
         *trim,
-        Group(spacing.CLOSE_GAPS, GAP),
+        GatedSteps(spacing.CLOSE_GAPS, GAP),
     )
-    return [*([Group.of(repairs)] if repairs else []), *links[:1], *trim, Group.of(rare)]
+    return [*([GatedSteps.of(repairs)] if repairs else []), *links[:1], *trim, GatedSteps.of(rare)]

@@ -9,7 +9,7 @@ from dataclasses import replace
 import polars as pl
 import pyarrow as pa
 
-from ..core.batch import Batch
+from ..engine.batch import Batch
 from .options import CleanOptions
 
 RULES = ("mentions", "emails")

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator, model_validator
 
-from ..core.options import OneOrMany, Options, Strings
+from ..engine.options import OneOrMany, Options, Strings
 
 Handling = Literal["keep", "remove", "mask"]
 

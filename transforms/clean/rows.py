@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from ..core.arrays import series
-from ..core.batch import POSITION, Batch
-from ..core.findings import EXAMPLES_KEPT
+from ..engine.arrays import series
+from ..engine.batch import POSITION, Batch
+from ..engine.findings import EXAMPLES_KEPT
 from . import hiding
-from .cleaner import Observer, Step, cleaner_for
+from .cleaner import CleaningStep, Observer, cleaner_for
 from .options import CleanOptions
 from .repair import ENTITIES, ENTITY
 
@@ -32,7 +32,7 @@ def clean_rows(batch: Batch, options: CleanOptions, observe: Observer | None = N
 def clean_columns(batch: Batch, options: CleanOptions, observe: Observer | None = None) -> Cleaned:
     fired: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(batch), bool))
 
-    def note(step: Step, rows: np.ndarray, before: pl.Series, after: pl.Series) -> None:
+    def note(step: CleaningStep, rows: np.ndarray, before: pl.Series, after: pl.Series) -> None:
         if observe:
             observe(step, rows, before, after)
         if step is ENTITIES:

@@ -2,7 +2,7 @@
 
 import apache_beam as beam
 
-from ..core.beam import Then
+from ..engine.beam import Then
 from .options import CleanOptions
 from .rows import clean_rows
 

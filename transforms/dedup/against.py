@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ..core import storage
-from ..core.errors import CorpusmillError
-from ..core.output import JOURNAL, WORK_FOLDER
+from ..engine import storage
+from ..engine.errors import CorpusmillError
+from ..engine.output import JOURNAL, WORK_FOLDER
 from ..read.files import InputFile, NothingFound, list_files
 from ..read.options import InputOptions
 from .held_out import Corpus, HeldOut, plan_readings

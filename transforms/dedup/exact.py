@@ -8,12 +8,12 @@ import polars as pl
 import pyarrow as pa
 
 from ..clean.options import CleanOptions
-from ..core import exchange
-from ..core.batch import KEPT_POSITION, POSITION, Batch
-from ..core.exchange import Addressed, Block
-from ..core.findings import EXAMPLES_KEPT, Findings
-from ..core.part import Part
-from ..core.workspace import Workspace
+from ..engine import exchange
+from ..engine.batch import KEPT_POSITION, POSITION, Batch
+from ..engine.exchange import Addressed, Block
+from ..engine.findings import EXAMPLES_KEPT, Findings
+from ..engine.part import Part
+from ..engine.workspace import Workspace
 from ..read.values import comparable, python_values
 from .held_out import MATCHED
 from .keys import KEY_HIGH, KEY_LOW, add_keys, first_with_same_key, hash_values

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.errors import InputError
-from ..core.findings import Findings
+from ..engine.errors import InputError
+from ..engine.findings import Findings
 from ..read.columns import Selection, needed_column
 from ..read.files import InputFile
 from ..read.formats import read_file

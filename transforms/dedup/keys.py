@@ -13,8 +13,8 @@ from xxhash import xxh3_64_intdigest, xxh3_128_digest
 from ..clean import addresses
 from ..clean.cleaner import cleaner_for
 from ..clean.options import CleanOptions, UserPattern
-from ..core.arrays import lists_of, series
-from ..core.batch import INTERNAL, Batch
+from ..engine.arrays import lists_of, series
+from ..engine.batch import INTERNAL, Batch
 from ..read.values import distinct_texts
 
 KEY_HIGH, KEY_LOW = INTERNAL + "key_high", INTERNAL + "key_low"

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from ..core.options import Location, OneOrMany, Options, Strings
+from ..engine.options import Location, OneOrMany, Options, Strings
 from ..read.options import InputOptions
 
 
@@ -15,7 +15,7 @@ def _with_own_options(entry: Any) -> Any:
     return InputOptions.model_validate({"paths" if k == "path" else k: v for k, v in entry.items()})
 
 
-Entry = Annotated[Location | InputOptions, BeforeValidator(_with_own_options)]
+EarlierData = Annotated[Location | InputOptions, BeforeValidator(_with_own_options)]
 
 
 class DedupOptions(Options):
@@ -29,7 +29,7 @@ class DedupOptions(Options):
     """Keep near-duplicates that differ in a number or a negation."""
     near_guard_words: Strings = ()
     """More words that count as a negation. German and English ones are built in."""
-    against: Annotated[tuple[Entry, ...], OneOrMany] = ()
+    against: Annotated[tuple[EarlierData, ...], OneOrMany] = ()
     """Earlier output folders and test sets. What they hold is dropped as `seen_before`. A test set
     is a path, or a mapping with the keys of `input`, such as `{paths: a.tsv, columns: [text, label]}`."""
     label_column: str | None = None

@@ -8,14 +8,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..core import exchange, storage
-from ..core.batch import POSITION, Batch
-from ..core.errors import InputError
-from ..core.exchange import Addressed, Block
-from ..core.findings import Findings
-from ..core.output import SHARD_NUMBERS
-from ..core.receipts import staged_file
-from ..core.workspace import Workspace
+from ..engine import exchange, storage
+from ..engine.batch import POSITION, Batch
+from ..engine.errors import InputError
+from ..engine.exchange import Addressed, Block
+from ..engine.findings import Findings
+from ..engine.output import SHARD_NUMBERS
+from ..engine.receipts import staged_file
+from ..engine.workspace import Workspace
 from .keys import COMPARABLE_VERSIONS, KEY_HIGH, KEY_LOW
 
 INDEX = "index.json"
@@ -51,7 +51,7 @@ def write_index(written: Findings, workspace: Workspace, recipe: dict[str, Any])
     buckets = workspace.layout.buckets
     filled = [n for n in range(buckets) if f"keys/{_file_name(n, buckets)}" in written.receipts]
     index = {"recipe": recipe, "buckets": buckets, "filled": filled}
-    storage.write(workspace.staged(f"keys/{INDEX}"), json.dumps(index).encode())
+    storage.write(workspace.output_path(f"keys/{INDEX}"), json.dumps(index).encode())
     return written
 
 

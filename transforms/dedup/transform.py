@@ -7,11 +7,11 @@ import apache_beam as beam
 
 from ..clean.options import CleanOptions
 from ..clean.transform import CleanText
-from ..core.beam import Deliver, Group, LightWork, MergeFindings, Pick, Then, Work
-from ..core.exchange import Block
-from ..core.findings import Findings
-from ..core.part import Part
-from ..core.workspace import Workspace
+from ..engine.beam import Deliver, Group, LightWork, MergeFindings, Pick, Then, Work
+from ..engine.exchange import Block
+from ..engine.findings import Findings
+from ..engine.part import Part
+from ..engine.workspace import Workspace
 from ..read.columns import needed_column
 from ..read.transform import ReadCorpus
 from . import stored
@@ -177,7 +177,7 @@ def _open(
 ) -> StoredKeys:
     rows = int(workspace.layout.part_starts[-1])
     test_set.check(rows, findings)
-    keys = StoredKeys.open(test_set.name, workspace.staged("keys"), made_by)
+    keys = StoredKeys.open(test_set.name, workspace.output_path("keys"), made_by)
     return replace(keys, test_set_rows=rows)
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from ..core.options import Options, Strings
+from ..engine.options import Options, Strings
 
 
 class FilterOptions(Options):

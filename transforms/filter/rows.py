@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..core.arrays import series
-from ..core.batch import Batch
+from ..engine.arrays import series
+from ..engine.batch import Batch
 from ..read.columns import needed_column
 from ..read.values import comparable, distinct_texts
 from .options import FilterOptions

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..core.batch import INTERNAL
-from ..core.errors import InputError, suggestion
+from ..engine.batch import INTERNAL
+from ..engine.errors import InputError, suggestion
 from .options import InputOptions
 
 TEXT_CANDIDATES = (

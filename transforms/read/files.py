@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from ..core import storage
-from ..core.errors import InputError, suggestion
-from ..core.output import is_output_marker
+from ..engine import storage
+from ..engine.errors import InputError, suggestion
+from ..engine.output import is_output_marker
 
 COMPRESSIONS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd"}
 FORMATS = {

@@ -8,36 +8,36 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import POSITION, Batch
-from ..core.errors import InputError
-from ..core.findings import Findings
-from ..core.part import Part
-from ..core.workspace import Workspace
+from ..engine.batch import POSITION, Batch
+from ..engine.errors import InputError
+from ..engine.findings import Findings
+from ..engine.part import Part
+from ..engine.workspace import Workspace
 from . import types
 from .columns import Selection, no_such_column
 from .options import InputOptions
 from .reading import DETAIL, REASON
-from .sources import Harvest
+from .sources import ReadResult
 
 DEFAULT_UNREADABLE_SHARE = 0.01
 _STRAY_ROWS = 5
 
 
 def number_parts(
-    harvests: list[Harvest],
+    results: list[ReadResult],
     names: list[str],
     options: InputOptions,
     selection: Selection,
     workspace: Workspace,
 ) -> list[Part]:
-    harvests = sorted(harvests, key=lambda harvest: harvest.source_index)
+    results = sorted(results, key=lambda result: result.source_index)
     rows: Counter[int] = Counter()
-    for harvest in harvests:
-        rows.update(harvest.rows)
-    _check_unreadable(harvests, rows, names, options)
-    pieces = [piece for harvest in harvests for piece in harvest.pieces]
+    for result in results:
+        rows.update(result.rows)
+    _check_unreadable(results, rows, names, options)
+    pieces = [piece for result in results for piece in result.pieces]
     if pieces:
-        _check_columns(harvests, selection)
+        _check_columns(results, selection)
 
     starts = list(accumulate((piece.rows for piece in pieces), initial=0))
     file_starts = list(accumulate((rows[index] for index in range(len(names))), initial=0))
@@ -51,19 +51,17 @@ def number_parts(
     ]
     if parts:
         notices = Findings()
-        notices.count("notices", {text: 1 for harvest in harvests for text in harvest.notices})
+        notices.count("notices", {text: 1 for result in results for text in result.notices})
         parts[0] = replace(parts[0], findings=notices)
     return parts
 
 
-def _check_columns(harvests: list[Harvest], selection: Selection) -> None:
+def _check_columns(results: list[ReadResult], selection: Selection) -> None:
     """JSON records need not all have a column, so its absence shows only at the end."""
-    likely = [
-        key for harvest in harvests for key, is_likely in harvest.available.items() if is_likely
-    ]
-    available = list(dict.fromkeys([*likely, *harvests[0].available]))
+    likely = [key for result in results for key, is_likely in result.available.items() if is_likely]
+    available = list(dict.fromkeys([*likely, *results[0].available]))
     for name, wanted in selection.others.items():
-        if any(name in harvest.present for harvest in harvests):
+        if any(name in result.present for result in results):
             continue
         if name in selection.types and selection.explain_absence:
             raise selection.explain_absence(available)
@@ -71,14 +69,14 @@ def _check_columns(harvests: list[Harvest], selection: Selection) -> None:
 
 
 def _check_unreadable(
-    harvests: list[Harvest], rows: Counter[int], names: list[str], options: InputOptions
+    results: list[ReadResult], rows: Counter[int], names: list[str], options: InputOptions
 ) -> None:
     unreadable: Counter[int] = Counter()
-    for harvest in harvests:
-        unreadable.update(harvest.unreadable)
+    for result in results:
+        unreadable.update(result.unreadable)
     for index, count in sorted(unreadable.items()):
         if count > _allowance(rows[index], options.max_unreadable):
-            cause, start = next(h.causes[index] for h in harvests if index in h.causes)
+            cause, start = next(h.causes[index] for h in results if index in h.causes)
             way_out = "Check input.format, input.delimiter, input.quote and input.columns"
             if cause == f"not valid {options.encoding}":
                 way_out = "Name the file's encoding, as in --set input.encoding=cp1252"

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from ..core.options import Locations, Options, Strings
+from ..engine.options import Locations, Options, Strings
 
 Format = Literal[
     "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "lines", "documents", "conll"

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from ..core.arrays import offsets_of
+from ..engine.arrays import offsets_of
 
 _LIST_VIEWS = pa.ListViewType | pa.LargeListViewType
 _TEXT_VIEWS = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}

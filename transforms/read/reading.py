@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ..core.arrays import TEXT
-from ..core.batch import INTERNAL
-from ..core.errors import InputError
+from ..engine.arrays import TEXT
+from ..engine.batch import INTERNAL
+from ..engine.errors import InputError
 from . import columns, types
 from .columns import Selection
 from .files import InputFile

@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core import storage, tables
-from ..core.arrays import groups_by_size
-from ..core.workspace import Workspace
+from ..engine import storage, tables
+from ..engine.arrays import groups_by_size
+from ..engine.workspace import Workspace
 from . import types
 from .columns import Selection
 from .files import InputFile
@@ -29,7 +29,7 @@ _COST_OF_A_FILE = 4 << 10
 _FILES_PROBED = 3
 
 
-class Share(NamedTuple):
+class FileRange(NamedTuple):
     file_index: int
     file: InputFile
     start: int
@@ -41,11 +41,11 @@ class Source:
     """One worker's reading: a byte range of a large file, or a bundle of small ones."""
 
     index: int
-    shares: tuple[Share, ...]
+    ranges: tuple[FileRange, ...]
     part_bytes: int
 
 
-class Piece(NamedTuple):
+class ParkedTable(NamedTuple):
     """A parked table whose rows have no numbers yet."""
 
     path: str
@@ -55,9 +55,9 @@ class Piece(NamedTuple):
 
 
 @dataclass
-class Harvest:
+class ReadResult:
     source_index: int
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[ParkedTable] = field(default_factory=list)
     rows: Counter[int] = field(default_factory=Counter)
     unreadable: Counter[int] = field(default_factory=Counter)
     causes: dict[int, tuple[str, str]] = field(default_factory=dict)
@@ -71,16 +71,16 @@ def plan_sources(files: list[InputFile]) -> list[Source]:
     """Depends on the files' sizes alone, so the output is the same for any number of workers."""
     total = sum(file.size for file in files)
     part_bytes = min(max(total // _PARTS_WANTED, MIN_PART_BYTES), MAX_PART_BYTES)
-    shares = []
+    ranges = []
     for index, file in enumerate(files):
         count = 1 if file.compression or file.target else max(1, -(-file.size // part_bytes))
         cuts = [file.size * n // count for n in range(count + 1)]
-        shares += [Share(index, file, cuts[n], cuts[n + 1]) for n in range(count)]
-    sizes = (share.end - share.start + _COST_OF_A_FILE for share in shares)
+        ranges += [FileRange(index, file, cuts[n], cuts[n + 1]) for n in range(count)]
+    sizes = (part.end - part.start + _COST_OF_A_FILE for part in ranges)
     groups = groupby(
-        zip(groups_by_size(sizes, part_bytes // 2), shares, strict=True), lambda g: g[0]
+        zip(groups_by_size(sizes, part_bytes // 2), ranges, strict=True), lambda g: g[0]
     )
-    return [Source(n, tuple(share for _, share in group), part_bytes) for n, group in groups]
+    return [Source(n, tuple(part for _, part in group), part_bytes) for n, group in groups]
 
 
 def is_one_small_source(files: list[InputFile]) -> bool:
@@ -102,19 +102,19 @@ def probe(files: list[InputFile], options: InputOptions, selection: Selection) -
 
 def read_source(
     source: Source, options: InputOptions, selection: Selection, workspace: Workspace
-) -> Harvest:
-    harvest = Harvest(source.index)
+) -> ReadResult:
+    result = ReadResult(source.index)
     pending: list[pa.Table] = []
     size = 0
 
     def park() -> None:
         table = types.concat(pending)
-        path = workspace.path(f"read/{source.index}-{len(harvest.pieces)}.arrow")
+        path = workspace.path(f"read/{source.index}-{len(result.pieces)}.arrow")
         tables.save(path, table)
-        harvest.pieces.append(Piece(path, len(table), table.nbytes, types.schema_of(table)))
+        result.pieces.append(ParkedTable(path, len(table), table.nbytes, types.schema_of(table)))
         pending.clear()
 
-    for table in _tables(source, options, selection, harvest):
+    for table in _tables(source, options, selection, result):
         if size >= source.part_bytes * 1.1:
             park()
             size = 0
@@ -122,29 +122,29 @@ def read_source(
         size += table.get_total_buffer_size() if len(table) < 100 else table.nbytes
     if pending:
         park()
-    return harvest
+    return result
 
 
 def _tables(
-    source: Source, options: InputOptions, selection: Selection, harvest: Harvest
+    source: Source, options: InputOptions, selection: Selection, result: ReadResult
 ) -> Iterator[pa.Table]:
-    for index, file, start, end in source.shares:
+    for index, file, start, end in source.ranges:
         reading = Reading(
             file,
             options,
             selection,
             start,
             end,
-            harvest.notices,
-            harvest.present,
-            harvest.available,
+            result.notices,
+            result.present,
+            result.available,
         )
         for table in filter(len, read_file(reading)):
-            harvest.rows[index] += len(table)
+            result.rows[index] += len(table)
             if REASON in table.column_names:
                 unreadable = np.flatnonzero(pc.equal(table[REASON], "unreadable").fill_null(False))
                 if len(unreadable):
-                    harvest.unreadable[index] += len(unreadable)
+                    result.unreadable[index] += len(unreadable)
                     cause, content = (table[name][unreadable[0]].as_py() for name in (DETAIL, 0))
-                    harvest.causes.setdefault(index, (cause, (content or "")[:60]))
+                    result.causes.setdefault(index, (cause, (content or "")[:60]))
             yield table

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from ..core import storage
+from ..engine import storage
 from .files import InputFile
 from .reading import BLOCK_BYTES, Reading, Rejected
 

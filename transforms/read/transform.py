@@ -5,15 +5,15 @@ from dataclasses import astuple, replace
 
 import apache_beam as beam
 
-from ..core import storage
-from ..core.beam import LightWork, Spread, Work
-from ..core.part import Part
-from ..core.workspace import Workspace
+from ..engine import storage
+from ..engine.beam import LightWork, Spread, Work
+from ..engine.part import Part
+from ..engine.workspace import Workspace
 from .columns import Selection
 from .files import InputFile, list_files, with_targets
 from .numbering import number_parts
 from .options import InputOptions
-from .sources import Harvest, Source, plan_sources, read_source
+from .sources import ReadResult, Source, plan_sources, read_source
 
 
 class ReadCorpus(beam.PTransform):
@@ -60,7 +60,7 @@ def _plan(workspace: Workspace) -> list[Source]:
 
 
 def _number(
-    harvests: list[Harvest], options: InputOptions, selection: Selection, workspace: Workspace
+    results: list[ReadResult], options: InputOptions, selection: Selection, workspace: Workspace
 ) -> list[Part]:
     names = [file.name for file in _staged_files(workspace)]
-    return number_parts(harvests, names, options, selection, workspace)
+    return number_parts(results, names, options, selection, workspace)

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from ..core.arrays import TEXT, whole
+from ..engine.arrays import TEXT, whole
 from .plain import is_list, leaves_of
 from .values import as_text, python_values, text_array
 

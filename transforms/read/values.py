@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import types
 
-from ..core.arrays import TEXT
+from ..engine.arrays import TEXT
 from .plain import with_leaves
 
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -8,10 +8,10 @@ from typing import Any
 
 import regex
 
-from ..core.batch import ANNOTATIONS
-from ..core.errors import InputError
+from ..engine.batch import ANNOTATIONS
+from ..engine.errors import InputError
 from ..read.columns import Selection
-from ..read.records import Unusable, lookup
+from ..read.formats.records import Unusable, lookup
 from ..read.values import without_surrogates
 from .options import NerOptions
 from .table import SPANS, Span

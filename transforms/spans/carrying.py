@@ -9,12 +9,12 @@ import polars as pl
 import pyarrow as pa
 
 from ..clean import hiding
-from ..clean.cleaner import Step
+from ..clean.cleaner import CleaningStep
 from ..clean.options import CleanOptions
 from ..clean.rows import clean_columns, drop_empty
 from ..clean.rule import Edit
-from ..core.arrays import offsets_in
-from ..core.batch import ANNOTATIONS, Batch
+from ..engine.arrays import offsets_in
+from ..engine.batch import ANNOTATIONS, Batch
 from .table import IS_LIVE, SIGNATURE, covered_text, flatten, mark, nest
 
 
@@ -38,7 +38,7 @@ def clean_with_spans(batch: Batch, options: CleanOptions) -> Batch:
     spans, offsets = flatten(batch[ANNOTATIONS]), offsets_in(batch[ANNOTATIONS])
     starts, ends, bounds = spans["start"].to_list(), spans["end"].to_list(), offsets.tolist()
 
-    def follow(step: Step, rows: np.ndarray, before: pl.Series, _: pl.Series) -> None:
+    def follow(step: CleaningStep, rows: np.ndarray, before: pl.Series, _: pl.Series) -> None:
         annotated = offsets[rows + 1] > offsets[rows]
         all_edits = step.edits(before.filter(pl.Series(annotated)))
         for row, edits in zip(rows[annotated].tolist(), all_edits, strict=True):

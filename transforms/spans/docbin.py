@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ..core.arrays import lists_of, offsets_of
-from ..core.errors import InputError
-from ..core.offload import uses_transformers
+from ..engine.arrays import lists_of, offsets_of
+from ..engine.errors import InputError
+from ..engine.executor import uses_transformers
 from .labels import fit_to_tokens
 from .offsets import Tokens
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from ..core.arrays import lists_of, offsets_in, ranges
-from ..core.batch import ANNOTATIONS, Batch
-from ..core.part import Part
+from ..engine.arrays import lists_of, offsets_in, ranges
+from ..engine.batch import ANNOTATIONS, Batch
+from ..engine.part import Part
 from ..tokenize.chunks import Chunks
 from ..tokenize.frame import IGNORED, Frame
 from ..tokenize.options import TokenizeOptions
 from ..tokenize.rows import note_ids, with_inputs
-from ..tokenize.staged import Staged
+from ..tokenize.staged import StagedTokenizer
 from .offsets import Tokens, tokens_of
 from .options import NerOptions
 from .table import ENTITIES, IS_LIVE, flatten, mark, nest
@@ -26,7 +26,7 @@ def label_names(part: Part) -> frozenset[str]:
 
 def label_tokens(
     batch: Batch,
-    staged: Staged,
+    staged: StagedTokenizer,
     names: Sequence[str],
     tokenize: TokenizeOptions,
     options: NerOptions,

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import id_lists, lengths_in, lists_of, offsets_of
+from ..engine.arrays import id_lists, lengths_in, lists_of, offsets_of
 from ..tokenize.cache import IdCache
 from ..tokenize.chunks import Chunks
 from ..tokenize.encoder import JOINS_NEXT_CHUNK, RustEncoder, encoder_for
-from ..tokenize.staged import Staged
+from ..tokenize.staged import StagedTokenizer
 
 _NUMBERS_PER_TOKEN = 4
 
@@ -26,7 +26,7 @@ class Tokens(NamedTuple):
     text_starts: np.ndarray
 
 
-def tokens_of(texts: pa.Array, chunks: Chunks, staged: Staged) -> Tokens:
+def tokens_of(texts: pa.Array, chunks: Chunks, staged: StagedTokenizer) -> Tokens:
     uncut = np.arange(len(texts))
     if staged.structure.cuts_at_spaces:
         uncut = chunks.rows_matching(JOINS_NEXT_CHUNK)
@@ -41,7 +41,7 @@ def tokens_of(texts: pa.Array, chunks: Chunks, staged: Staged) -> Tokens:
 
 
 @functools.lru_cache(maxsize=2)
-def _cache_for(staged: Staged) -> IdCache:
+def _cache_for(staged: StagedTokenizer) -> IdCache:
     encoder = encoder_for(staged)
     assert isinstance(encoder, RustEncoder)
     return IdCache(functools.partial(_describe, encoder))

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ..core.options import Options
+from ..engine.options import Options
 
 
 class NerOptions(Options):

@@ -9,11 +9,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..core import storage
-from ..core.arrays import groups_by_size, series
-from ..core.batch import ANNOTATIONS, POSITION
-from ..core.findings import EXAMPLES_KEPT, Findings
-from ..core.workspace import Workspace
+from ..engine import storage
+from ..engine.arrays import groups_by_size, series
+from ..engine.batch import ANNOTATIONS, POSITION
+from ..engine.findings import EXAMPLES_KEPT, Findings
+from ..engine.workspace import Workspace
 from ..write.shards import Extra
 from .docbin import to_docbin
 from .options import NerOptions
@@ -44,7 +44,7 @@ def _open(
                     texts.to_list(), spans, options.language, options.cut_tokens
                 )
                 storage.write(
-                    workspace.staged(f"spacy/{split}/{name}-{len(reports):04}.spacy"), content
+                    workspace.output_path(f"spacy/{split}/{name}-{len(reports):04}.spacy"), content
                 )
                 differs = (fitted["lost"] != spans["lost"]) | (
                     fitted["changed"] != spans["changed"]
@@ -55,7 +55,7 @@ def _open(
     yield write
     report = pl.concat(reports).to_arrow()
     if len(report):
-        with storage.create(workspace.staged(f"spans/{name}.parquet")) as file:
+        with storage.create(workspace.output_path(f"spans/{name}.parquet")) as file:
             pq.write_table(report, file)
 
 

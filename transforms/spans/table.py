@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..core.arrays import TEXT, lengths_in, lists_of, offsets_of, whole
-from ..core.batch import INTERNAL
+from ..engine.arrays import TEXT, lengths_in, lists_of, offsets_of, whole
+from ..engine.batch import INTERNAL
 
 LABELS_FILE = "labels.json"
 SIGNATURE = INTERNAL + "entities"

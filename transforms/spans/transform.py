@@ -6,11 +6,11 @@ from collections.abc import Iterable
 import apache_beam as beam
 
 from ..clean.options import CleanOptions
-from ..core import storage
-from ..core.beam import LightWork, Then, Work
-from ..core.workspace import Workspace
+from ..engine import storage
+from ..engine.beam import LightWork, Then, Work
+from ..engine.workspace import Workspace
 from ..tokenize.options import TokenizeOptions
-from ..tokenize.staged import Staged
+from ..tokenize.staged import StagedTokenizer
 from ..tokenize.transform import as_argument, within_memory
 from .carrying import clean_with_spans
 from .labels import label_names, label_tokens
@@ -35,7 +35,7 @@ class LabelTokens(beam.PTransform):
     def __init__(
         self,
         workspace: Workspace,
-        tokenizer: Staged | beam.PCollection,
+        tokenizer: StagedTokenizer | beam.PCollection,
         tokenize: TokenizeOptions,
         options: NerOptions,
     ) -> None:
@@ -58,5 +58,5 @@ def _union(sets: Iterable[frozenset[str]]) -> frozenset[str]:
 
 
 def _stage(names: frozenset[str], workspace: Workspace) -> tuple[str, ...]:
-    storage.write(workspace.staged(LABELS_FILE), json.dumps(label_list(names)).encode())
+    storage.write(workspace.output_path(LABELS_FILE), json.dumps(label_list(names)).encode())
     return tuple(sorted(names))

@@ -1,7 +1,7 @@
 """Says why a split that was asked for got no rows."""
 
-from ..core.errors import InputError
-from ..core.findings import Findings
+from ..engine.errors import InputError
+from ..engine.findings import Findings
 from .options import SplitOptions
 from .rows import GROUPS, GROUPS_COUNTED
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from ..core.options import Options
+from ..engine.options import Options
 
 
 def _check_shares(shares: dict[str, float]) -> dict[str, float]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import mix
-from ..core.batch import INTERNAL, Batch
-from ..core.findings import Findings
-from ..core.part import Part
 from ..dedup.keys import SPLIT_HASH, hash_values
+from ..engine.arrays import mix
+from ..engine.batch import INTERNAL, Batch
+from ..engine.findings import Findings
+from ..engine.part import Part
 from ..read.columns import needed_column
 from .options import SplitOptions
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import apache_beam as beam
 
 from ..clean.options import CleanOptions
-from ..core.batch import Batch
-from ..core.beam import Then, Work
-from ..core.workspace import Workspace
 from ..dedup.transform import DropCopies
+from ..engine.batch import Batch
+from ..engine.beam import Then, Work
+from ..engine.workspace import Workspace
 from ..tokenize.chunks import add_chunks
 from .options import SplitOptions
 from .rows import SPLIT, assign_splits, separate_splits

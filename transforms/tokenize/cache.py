@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import TEXT, id_lists, series
+from ..engine.arrays import TEXT, id_lists, series
 
 MAX_BYTES = 48 << 20
 """When it is full the cache starts afresh; the frequent words are back after one batch."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import TEXT, bytes_of, lists_of, offsets_in, owners, replace_rows, series
-from ..core.batch import INTERNAL, Batch
+from ..engine.arrays import TEXT, bytes_of, lists_of, offsets_in, owners, replace_rows, series
+from ..engine.batch import INTERNAL, Batch
 
 LONG_CHUNK_BYTES = 60
 """A longer chunk, as in text with no spaces, seldom comes again."""

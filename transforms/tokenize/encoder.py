@@ -10,8 +10,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core import storage
-from ..core.arrays import (
+from ..engine import storage
+from ..engine.arrays import (
     id_lists,
     join_lists,
     lists_of,
@@ -23,8 +23,8 @@ from ..core.arrays import (
 from .cache import IdCache
 from .chunks import LONG_CHUNK_BYTES, Chunks
 from .engine import build_engine
-from .speller import IDEOGRAPHS, Speller
-from .staged import HIDDEN, Staged
+from .pre_tokenizer import IDEOGRAPHS, PreTokenizer
+from .staged import HIDDEN, StagedTokenizer
 
 # White space before a space joins it in byte-level BPE, and a prefix letter does in T5 and XLM-R.
 JOINS_NEXT_CHUNK = r"[\s\p{GCB=Prepend}]$"
@@ -36,14 +36,14 @@ _CROWDING = 10
 class RustEncoder:
     """For a tokenizer that the `tokenizers` library runs."""
 
-    def __init__(self, staged: Staged) -> None:
+    def __init__(self, staged: StagedTokenizer) -> None:
         self.backend = build_engine(json.loads(storage.read(staged.engine)))
         self.backend.encode_special_tokens = True
         self.cuts_at_spaces = staged.structure.cuts_at_spaces
         self._structure = staged.structure
-        speller = Speller(self.backend, staged.structure)
-        self.units, self.readable = speller.units, speller.readable
-        self.space_mark = speller.space_mark
+        pre_tokenizer = PreTokenizer(self.backend, staged.structure)
+        self.units, self.readable = pre_tokenizer.units, pre_tokenizer.readable
+        self.space_mark = pre_tokenizer.space_mark
         self._known_units = IdCache(self.unit_ids)
         self._known_chunks = IdCache(self._encode_chunks)
 
@@ -104,7 +104,7 @@ class PythonEncoder:
 
     space_mark = " "
 
-    def __init__(self, staged: Staged) -> None:
+    def __init__(self, staged: StagedTokenizer) -> None:
         from .loading import load_tokenizer
 
         self._tokenizer = load_tokenizer(staged.folder)
@@ -142,7 +142,7 @@ Encoder = RustEncoder | PythonEncoder
 
 
 @functools.lru_cache(maxsize=4)
-def encoder_for(staged: Staged) -> Encoder:
+def encoder_for(staged: StagedTokenizer) -> Encoder:
     return RustEncoder(staged) if staged.engine else PythonEncoder(staged)
 
 

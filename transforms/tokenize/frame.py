@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import lengths_in, lists_of, offsets_in, offsets_of, ranges
-from ..core.errors import InputError
+from ..engine.arrays import lengths_in, lists_of, offsets_in, offsets_of, ranges
+from ..engine.errors import InputError
 from .options import TokenizeOptions
-from .staged import Staged
+from .staged import StagedTokenizer
 
 IGNORED = -100
 """The label that PyTorch's loss passes over."""
 MAX_PADDED_LENGTH = 1 << 13
 
 
-def length_limit(staged: Staged, options: TokenizeOptions) -> int | None:
+def length_limit(staged: StagedTokenizer, options: TokenizeOptions) -> int | None:
     return options.max_length or staged.max_length
 
 
@@ -30,7 +30,7 @@ class Frame:
     truncates_left: bool
 
     @staticmethod
-    def of(staged: Staged, options: TokenizeOptions) -> "Frame":
+    def of(staged: StagedTokenizer, options: TokenizeOptions) -> "Frame":
         before, after = (staged.before, staged.after) if options.special_tokens else ((), ())
         length, pads = length_limit(staged, options), options.padding == "max_length"
         if length and length <= len(before + after):

@@ -7,11 +7,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ..core import storage
-from ..core.errors import InputError
-from ..core.offload import uses_transformers
+from ..engine import storage
+from ..engine.errors import InputError
+from ..engine.executor import uses_transformers
 from .options import WORDS
-from .staged import HIDDEN, NEW_TOKENS, Staged
+from .staged import HIDDEN, NEW_TOKENS, StagedTokenizer
 from .structure import Structure, structure_of
 
 _NO_LIMIT = 1 << 30
@@ -73,12 +73,12 @@ def load_tokenizer(name: str, **settings: Any) -> Any:
 
 
 @uses_transformers
-def stage_tokenizer(name: str, folder: str) -> Staged:
+def stage_tokenizer(name: str, folder: str) -> StagedTokenizer:
     """Copy a tokenizer to where workers can read it; they never ask the hub."""
     return stage(load_tokenizer(name), folder, name, reload=True)
 
 
-def stage(tokenizer: Any, folder: str, name: str, reload: bool = False) -> Staged:
+def stage(tokenizer: Any, folder: str, name: str, reload: bool = False) -> StagedTokenizer:
     """A tokenizer that gives final ids is reloaded, so that they are those of the saved one."""
     with tempfile.TemporaryDirectory() as saved:
         _save(tokenizer, saved, name)
@@ -92,7 +92,7 @@ def _save(tokenizer: Any, folder: str, name: str) -> None:
         storage.write(f"{folder}/{NEW_TOKENS}", storage.read(earlier))
 
 
-def describe(tokenizer: Any, folder: str, is_target: bool = False) -> Staged:
+def describe(tokenizer: Any, folder: str, is_target: bool = False) -> StagedTokenizer:
     """`tokenizer` is what AutoTokenizer makes of `folder`, which can differ from its files."""
     argument = {"text_target" if is_target else "text": _SAMPLE}
     bare = tokenizer(**argument, add_special_tokens=False)["input_ids"]
@@ -100,7 +100,7 @@ def describe(tokenizer: Any, folder: str, is_target: bool = False) -> Staged:
     start = next((i for i in range(len(framed)) if framed[i : i + len(bare)] == bare), 0)
     engine, structure = _stage_engine(tokenizer, f"{folder}.engine.json", bare)
     limit = tokenizer.model_max_length
-    return Staged(
+    return StagedTokenizer(
         folder=folder,
         engine=engine,
         structure=structure,

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from ..core.options import Options
+from ..engine.options import Options
 
 WORDS = "words"
 """The tokenizer's name that asks for a dictionary of the corpus's own words."""

@@ -7,17 +7,17 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import lists_of, offsets_in, owners, whole
-from ..core.errors import InputError
-from ..core.findings import Findings
+from ..engine.arrays import lists_of, offsets_in, owners, whole
+from ..engine.errors import InputError
+from ..engine.findings import Findings
 from .frame import Frame, length_limit
 from .options import TokenizeOptions
-from .staged import Staged
+from .staged import StagedTokenizer
 
 MAX_BLOCK_LENGTH = 1 << 20
 
 
-def document_frame(staged: Staged, options: TokenizeOptions) -> Frame:
+def document_frame(staged: StagedTokenizer, options: TokenizeOptions) -> Frame:
     """Nothing is truncated. GPT-2 adds no token of its own, so its documents get end-of-text."""
     frame = replace(Frame.of(staged, options), max_length=None, pad=None)
     needs_end = options.special_tokens and not frame.after and staged.eos is not None
@@ -25,7 +25,7 @@ def document_frame(staged: Staged, options: TokenizeOptions) -> Frame:
 
 
 def packer(
-    staged: Staged, options: TokenizeOptions
+    staged: StagedTokenizer, options: TokenizeOptions
 ) -> Callable[[pa.Table, Findings], pa.Table] | None:
     if not options.pack:
         return None

@@ -4,17 +4,21 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from ..core.arrays import TEXT, series
-from ..core.batch import Batch
+from ..engine.arrays import TEXT, series
+from ..engine.batch import Batch
 from .encoder import encoder_for
 from .frame import Frame
 from .options import TokenizeOptions
 from .rows import framed, text_ids, with_inputs
-from .staged import Staged
+from .staged import StagedTokenizer
 
 
 def tokenize_pairs(
-    batch: Batch, source: Staged, target: Staged, base_target: Staged, options: TokenizeOptions
+    batch: Batch,
+    source: StagedTokenizer,
+    target: StagedTokenizer,
+    base_target: StagedTokenizer,
+    options: TokenizeOptions,
 ) -> Batch:
     """`target` has the final vocabulary, and `base_target` the special tokens of target mode."""
     inputs = batch

@@ -4,33 +4,33 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..core.arrays import lengths_in, offsets_in, owners, series
-from ..core.batch import POSITION, Batch
-from ..core.findings import Findings
+from ..engine.arrays import lengths_in, offsets_in, owners, series
+from ..engine.batch import POSITION, Batch
+from ..engine.findings import Findings
 from .chunks import Chunks
 from .encoder import encode, encoder_for
 from .frame import Frame
 from .options import TokenizeOptions
 from .packing import document_frame
-from .staged import Staged
+from .staged import StagedTokenizer
 
 _EXACT_LENGTHS = 1 << 10
 """Longer rows are counted in steps that grow with them, to keep the histogram small."""
 
 
-def tokenize_rows(batch: Batch, staged: Staged, options: TokenizeOptions) -> Batch:
+def tokenize_rows(batch: Batch, staged: StagedTokenizer, options: TokenizeOptions) -> Batch:
     ids = text_ids(batch, "text", staged)
     return with_inputs(batch, ids, (document_frame if options.pack else Frame.of)(staged, options))
 
 
-def text_ids(batch: Batch, name: str, staged: Staged) -> pa.ListArray:
+def text_ids(batch: Batch, name: str, staged: StagedTokenizer) -> pa.ListArray:
     """A text column's ids, before truncation and special tokens."""
     ids = encode(encoder_for(staged), batch[name], Chunks.of(batch, name))
     note_ids(batch, name, staged, ids)
     return ids
 
 
-def note_ids(batch: Batch, name: str, staged: Staged, ids: pa.ListArray) -> None:
+def note_ids(batch: Batch, name: str, staged: StagedTokenizer, ids: pa.ListArray) -> None:
     values = ids.flatten().to_numpy()
     unknown = np.flatnonzero(values == staged.unk) if staged.unk is not None else values[:0]
     if name == batch.texts[0] and POSITION in batch.rows.column_names:
@@ -46,7 +46,7 @@ def note_ids(batch: Batch, name: str, staged: Staged, ids: pa.ListArray) -> None
     )
 
 
-def _offer_sample(batch: Batch, name: str, staged: Staged, ids: pa.ListArray) -> None:
+def _offer_sample(batch: Batch, name: str, staged: StagedTokenizer, ids: pa.ListArray) -> None:
     """For the report: a short row with as many new ids as can be."""
     new = np.flatnonzero(ids.flatten().to_numpy() >= (staged.first_new_id or staged.size))
     scores = np.bincount(owners(offsets_in(ids), new), minlength=len(ids))
@@ -56,7 +56,7 @@ def _offer_sample(batch: Batch, name: str, staged: Staged, ids: pa.ListArray) ->
     batch.findings.show("sample", [example])
 
 
-def show_sample(findings: Findings, before: Staged, after: Staged) -> Findings:
+def show_sample(findings: Findings, before: StagedTokenizer, after: StagedTokenizer) -> Findings:
     """Adds the best sample's tokens, before and after extension."""
     shown = Findings.merge([findings])
     for _, _, text in findings.examples.get("sample", [])[:1]:
@@ -65,7 +65,7 @@ def show_sample(findings: Findings, before: Staged, after: Staged) -> Findings:
     return shown
 
 
-def token_texts(text: str, staged: Staged) -> list[str]:
+def token_texts(text: str, staged: StagedTokenizer) -> list[str]:
     encoder = encoder_for(staged)
     pieces = encoder.pieces(encoder.whole_ids(pa.array([text], pa.large_string()))).flatten()
     return encoder.readable(pl.Series(pieces)).to_list()

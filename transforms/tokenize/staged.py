@@ -6,7 +6,7 @@ from .structure import Structure
 
 
 @dataclass(frozen=True)
-class Staged:
+class StagedTokenizer:
     folder: str
     """Loads with AutoTokenizer."""
     engine: str

@@ -5,17 +5,17 @@ from typing import Any
 
 import apache_beam as beam
 
-from ..core.beam import Then, Work
-from ..core.part import Part
+from ..engine.beam import Then, Work
+from ..engine.part import Part
 from .options import TokenizeOptions
 from .pairs import tokenize_pairs
 from .rows import show_sample, tokenize_rows
-from .staged import Staged
+from .staged import StagedTokenizer
 
 _PADDED_TOKENS_AT_ONCE = 1 << 22
 
 
-def as_argument(tokenizer: Staged | beam.PCollection) -> Any:
+def as_argument(tokenizer: StagedTokenizer | beam.PCollection) -> Any:
     is_computed = isinstance(tokenizer, beam.PCollection)
     return beam.pvalue.AsSingleton(tokenizer) if is_computed else tokenizer
 
@@ -36,7 +36,7 @@ class Tokenize(beam.PTransform):
     """Adds `input_ids` to each part. `tokenizer` is staged, or comes from `ExtendTokenizer`."""
 
     def __init__(
-        self, tokenizer: Staged | beam.PCollection, options: TokenizeOptions | None = None
+        self, tokenizer: StagedTokenizer | beam.PCollection, options: TokenizeOptions | None = None
     ) -> None:
         super().__init__()
         self._tokenizer, self._options = tokenizer, options or TokenizeOptions()
@@ -52,9 +52,9 @@ class TokenizePairs(beam.PTransform):
 
     def __init__(
         self,
-        source: Staged | beam.PCollection,
-        target: Staged | beam.PCollection,
-        base_target: Staged,
+        source: StagedTokenizer | beam.PCollection,
+        target: StagedTokenizer | beam.PCollection,
+        base_target: StagedTokenizer,
         options: TokenizeOptions,
     ) -> None:
         super().__init__()
@@ -68,7 +68,7 @@ class TokenizePairs(beam.PTransform):
 class ShowSample(beam.PTransform):
     """Findings in, and out again with a sample's tokens for the report."""
 
-    def __init__(self, before: Staged, after: Staged | beam.PCollection) -> None:
+    def __init__(self, before: StagedTokenizer, after: StagedTokenizer | beam.PCollection) -> None:
         super().__init__()
         self._args = (before, as_argument(after))
 

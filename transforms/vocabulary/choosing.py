@@ -8,11 +8,11 @@ import polars as pl
 import pyarrow as pa
 import regex
 
-from ..core.arrays import TEXT, series, whole
-from ..core.errors import InputError
 from ..dedup.keys import hash_texts
+from ..engine.arrays import TEXT, series, whole
+from ..engine.errors import InputError
 from ..tokenize.encoder import Encoder
-from .draft import Draft, Entry
+from .draft import Draft, NewToken
 from .merging import Merger
 from .options import VocabularyOptions
 
@@ -180,7 +180,7 @@ def _add_savings(
 
 def _keep_most_used(
     draft: Draft,
-    settled: list[Entry],
+    settled: list[NewToken],
     wanted: int,
     merger: Merger,
     units: pl.Series,

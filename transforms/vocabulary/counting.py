@@ -12,15 +12,15 @@ import numpy as np
 import polars as pl
 
 from ..clean import addresses
-from ..core import exchange
-from ..core.arrays import lengths_in, series
-from ..core.exchange import Addressed, Block
-from ..core.findings import Findings
-from ..core.part import Part
-from ..core.workspace import Workspace
+from ..engine import exchange
+from ..engine.arrays import lengths_in, series
+from ..engine.exchange import Addressed, Block
+from ..engine.findings import Findings
+from ..engine.part import Part
+from ..engine.workspace import Workspace
 from ..tokenize.chunks import LONG_CHUNK_BYTES, Chunks
 from ..tokenize.encoder import Encoder, encoder_for
-from ..tokenize.staged import Staged
+from ..tokenize.staged import StagedTokenizer
 
 TOP_WORDS = 1_000_000
 TOP_CANDIDATES = 200_000
@@ -32,16 +32,16 @@ _NEVER_A_CANDIDATE = "|".join(
 )
 
 
-def candidates_wanted(staged: Staged) -> int:
+def candidates_wanted(staged: StagedTokenizer) -> int:
     return TOP_WORDS if staged.is_dictionary else TOP_CANDIDATES
 
 
-class Sent(NamedTuple):
+class CountedChunks(NamedTuple):
     chunks: Addressed
     units: Addressed
 
 
-class Tally(NamedTuple):
+class WordCounts(NamedTuple):
     """One bucket's best rows, and its exact totals."""
 
     words: Block
@@ -59,7 +59,7 @@ def gather_units(blocks: Iterable[Block]) -> pl.DataFrame:
     return pl.DataFrame(schema=kinds | flags | dict.fromkeys(counts, pl.Int64))
 
 
-def count_chunks(part: Part, columns: tuple[str, ...], staged: Staged) -> Sent:
+def count_chunks(part: Part, columns: tuple[str, ...], staged: StagedTokenizer) -> CountedChunks:
     batch, name = part.load(), f"{columns[0]}-{part.index}"
     found = [Chunks.of(batch, column) for column in columns]
     counts = pl.concat(
@@ -71,21 +71,23 @@ def count_chunks(part: Part, columns: tuple[str, ...], staged: Staged) -> Sent:
     # Text with no spaces would otherwise go through the shuffle whole.
     is_long = pl.col("text").str.len_bytes() > LONG_CHUNK_BYTES
     long = counts.filter(is_long)
-    return Sent(
+    return CountedChunks(
         _scatter(counts.filter(~is_long), part.workspace, f"chunks-{name}"),
         [] if long.is_empty() else _send_units(long, staged, part.workspace, f"long-{name}"),
     )
 
 
 def count_units(
-    bucket: tuple[int, list[Block]], workspace: Workspace, staged: Staged, name: str
+    bucket: tuple[int, list[Block]], workspace: Workspace, staged: StagedTokenizer, name: str
 ) -> Addressed:
     number, blocks = bucket
     chunks = pl.DataFrame(exchange.gather(blocks)).group_by("text").sum()
     return _send_units(chunks, staged, workspace, f"units-{name}-{number}")
 
 
-def _send_units(chunks: pl.DataFrame, staged: Staged, workspace: Workspace, name: str) -> Addressed:
+def _send_units(
+    chunks: pl.DataFrame, staged: StagedTokenizer, workspace: Workspace, name: str
+) -> Addressed:
     encoder = encoder_for(staged)
     is_candidate = ~pl.col("text").str.contains(_NEVER_A_CANDIDATE)
     units = _to_units(chunks.with_columns(candidate=pl.col("count") * is_candidate), encoder)
@@ -124,9 +126,9 @@ def _scatter(counts: pl.DataFrame, workspace: Workspace, name: str) -> Addressed
     return exchange.scatter(counts.to_arrow(), buckets, workspace, name)
 
 
-def tally_units(
-    bucket: tuple[int, list[Block]], workspace: Workspace, staged: Staged, name: str
-) -> Tally:
+def total_units(
+    bucket: tuple[int, list[Block]], workspace: Workspace, staged: StagedTokenizer, name: str
+) -> WordCounts:
     number, blocks = bucket
     encoder = encoder_for(staged)
     units = pl.DataFrame(exchange.gather(blocks)).group_by("text").sum()
@@ -159,7 +161,7 @@ def tally_units(
         weight = pl.col("count")
     candidates = units.with_columns(weight=weight).filter("unknown", weight > 0)
     words = words.select("text", "word", "ids", "unknown", "word_count")
-    return Tally(
+    return WordCounts(
         top(words, "word_count", TOP_WORDS, "words"),
         top(candidates, "weight", candidates_wanted(staged), "candidates"),
         findings,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ..core.arrays import lists_of, offsets_in
+from ..engine.arrays import lists_of, offsets_in
 from ..tokenize.encoder import model_ids
 from ..tokenize.engine import build_engine
 
@@ -22,7 +22,7 @@ _MAX_SEARCHED_BYTES = 1 << 20
 """Past this, finding the pieces that a text needs takes longer than building them all."""
 
 
-class Entry(NamedTuple):
+class NewToken(NamedTuple):
     token: str
     pieces: tuple[int, ...]
     """The old ids that spelled it."""
@@ -43,7 +43,7 @@ class Draft:
         self.tokens = [known.get(id, f"<unused_id_{id}>") for id in range(max(known) + 1)]
         self.ids = {token: id for id, token in enumerate(self.tokens)}
         self.old_size = len(self.tokens)
-        self.entries: list[Entry] = []
+        self.entries: list[NewToken] = []
         self._merges: dict[tuple[int, int], tuple[int, int]] = {}
         """For BPE: a pair's rank among the new merges, and the id that it makes."""
 
@@ -66,7 +66,7 @@ class Draft:
     def add(self, token: str, pieces: Sequence[int]) -> int:
         self.ids[token] = len(self.tokens)
         self.tokens.append(token)
-        self.entries.append(Entry(token, tuple(old for id in pieces for old in self._old(id))))
+        self.entries.append(NewToken(token, tuple(old for id in pieces for old in self._old(id))))
         return self.ids[token]
 
     def add_merge(self, left: int, right: int, token: str) -> int:
@@ -95,7 +95,7 @@ class Draft:
                 return False
         return True
 
-    def keep(self, entries: Sequence[Entry]) -> None:
+    def keep(self, entries: Sequence[NewToken]) -> None:
         """Start again from these entries. In BPE they must be the first ones."""
         for entry in self.entries:
             del self.ids[entry.token]

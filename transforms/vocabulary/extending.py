@@ -9,27 +9,27 @@ from typing import NamedTuple
 
 import polars as pl
 
-from ..core import storage
-from ..core.errors import InputError
-from ..core.findings import Findings
-from ..core.offload import uses_transformers
+from ..engine import storage
+from ..engine.errors import InputError
+from ..engine.executor import uses_transformers
+from ..engine.findings import Findings
 from ..tokenize.encoder import encoder_for
 from ..tokenize.loading import describe, load_tokenizer, stage
-from ..tokenize.staged import NEW_TOKENS, Staged
+from ..tokenize.staged import NEW_TOKENS, StagedTokenizer
 from .choosing import check_included, choose_entries, unknown_characters
-from .counting import Tally, candidates_wanted, gather_units
+from .counting import WordCounts, candidates_wanted, gather_units
 from .dictionary import dictionary_of
 from .draft import Draft
 from .options import VocabularyOptions
 
 
 class Extended(NamedTuple):
-    tokenizer: Staged
+    tokenizer: StagedTokenizer
     added_units: frozenset[str]
     findings: Findings
 
 
-def check_extendable(base: Staged, options: VocabularyOptions) -> None:
+def check_extendable(base: StagedTokenizer, options: VocabularyOptions) -> None:
     if (options.add or options.include) and not base.engine:
         raise InputError(
             "This tokenizer has no tokenizer.json, so it cannot be extended. "
@@ -41,17 +41,21 @@ def check_extendable(base: Staged, options: VocabularyOptions) -> None:
 
 @uses_transformers
 def extend_tokenizer(
-    tallies: list[Tally], base: Staged, options: VocabularyOptions, name: str, target: str
+    counts: list[WordCounts],
+    base: StagedTokenizer,
+    options: VocabularyOptions,
+    name: str,
+    target: str,
 ) -> Extended:
     """Saves the tokenizer, extended or not, in the folder `target`."""
-    findings = Findings.merge(tally.findings for tally in tallies)
+    findings = Findings.merge(bucket.findings for bucket in counts)
     if base.is_dictionary:
-        return _make_dictionary(_candidates(tallies, base), base, options, findings, name, target)
+        return _make_dictionary(_candidates(counts, base), base, options, findings, name, target)
     storage.copy_folder(base.folder, target)
     if not base.engine or not storage.is_file(f"{base.folder}/tokenizer.json"):
         return Extended(base, frozenset(), findings)
 
-    candidates = _candidates(tallies, base)
+    candidates = _candidates(counts, base)
     extends = bool(options.add or options.include)
     if not extends and not candidates["has_unk"].any():
         return Extended(base, frozenset(), findings)
@@ -74,7 +78,7 @@ def extend_tokenizer(
 
 def _make_dictionary(
     units: pl.DataFrame,
-    base: Staged,
+    base: StagedTokenizer,
     options: VocabularyOptions,
     findings: Findings,
     name: str,
@@ -91,12 +95,12 @@ def _make_dictionary(
     return Extended(replace(staged, is_dictionary=True), frozenset(chosen), findings)
 
 
-def _candidates(tallies: list[Tally], base: Staged) -> pl.DataFrame:
-    units = gather_units(tally.candidates for tally in tallies)
+def _candidates(counts: list[WordCounts], base: StagedTokenizer) -> pl.DataFrame:
+    units = gather_units(bucket.candidates for bucket in counts)
     return units.top_k(candidates_wanted(base), by=["weight", "text"], reverse=[False, True])
 
 
-def _save(draft: Draft, base: Staged, target: str) -> Staged:
+def _save(draft: Draft, base: StagedTokenizer, target: str) -> StagedTokenizer:
     entries = [
         {"id": draft.ids[token], "token": token, "pieces": pieces}
         for token, pieces in draft.entries

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..core.arrays import lengths_in, offsets_in, whole
+from ..engine.arrays import lengths_in, offsets_in, whole
 
 
 class Merger:

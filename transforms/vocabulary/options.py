@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..core.options import Options, Strings
+from ..engine.options import Options, Strings
 
 
 class VocabularyOptions(Options):

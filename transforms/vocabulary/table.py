@@ -3,23 +3,25 @@
 import polars as pl
 import pyarrow.parquet as pq
 
-from ..core import exchange, storage
-from ..core.arrays import lengths_in, whole
-from ..core.exchange import Block
-from ..core.findings import Findings
-from ..core.workspace import Workspace
+from ..engine import exchange, storage
+from ..engine.arrays import lengths_in, whole
+from ..engine.exchange import Block
+from ..engine.findings import Findings
+from ..engine.workspace import Workspace
 from ..tokenize.encoder import encoder_for
-from ..tokenize.staged import Staged
-from .counting import TOP_WORDS, Tally, gather_units
+from ..tokenize.staged import StagedTokenizer
+from .counting import TOP_WORDS, WordCounts, gather_units
 from .extending import Extended
 
 TOP_SHOWN = 20
 _SPREADSHEET_ROWS = 10_000
 
 
-def rank_words(tallies: list[Tally], base: Staged, workspace: Workspace, name: str) -> Block:
+def rank_words(
+    counts: list[WordCounts], base: StagedTokenizer, workspace: Workspace, name: str
+) -> Block:
     """`pieces` are those of the tokenizer as it was, for the word after a space."""
-    words = gather_units(tally.words for tally in tallies)
+    words = gather_units(bucket.words for bucket in counts)
     words = words.sort("word_count", "word", descending=[True, False]).head(TOP_WORDS)
     pieces = encoder_for(base).pieces(whole(words["ids"].to_arrow()))
     table = words.select("text", "word", "unknown", count="word_count").to_arrow()
@@ -45,7 +47,9 @@ def write_vocabulary(extended: Extended, ranked: Block, name: str, path: str) ->
     return findings
 
 
-def _count_learned(words: pl.DataFrame, tokenizer: Staged, name: str, findings: Findings) -> None:
+def _count_learned(
+    words: pl.DataFrame, tokenizer: StagedTokenizer, name: str, findings: Findings
+) -> None:
     """A word's entry is no proof that the model reaches it, so the model is asked."""
     ids = encoder_for(tokenizer).unit_ids(words["text"].to_arrow())
     learned = words.filter(lengths_in(ids) == 1)

@@ -4,11 +4,11 @@ from typing import Any
 
 import apache_beam as beam
 
-from ..core.beam import Group, Pick, Work
-from ..core.part import Part
-from ..core.workspace import Workspace
-from ..tokenize.staged import Staged
-from .counting import count_chunks, count_units, tally_units
+from ..engine.beam import Group, Pick, Work
+from ..engine.part import Part
+from ..engine.workspace import Workspace
+from ..tokenize.staged import StagedTokenizer
+from .counting import count_chunks, count_units, total_units
 from .extending import extend_tokenizer
 from .options import VocabularyOptions
 from .table import rank_words, write_vocabulary
@@ -20,7 +20,7 @@ class CountWords(beam.PTransform):
     def __init__(
         self,
         workspace: Workspace,
-        tokenizer: Staged,
+        tokenizer: StagedTokenizer,
         split: str = "train",
         columns: tuple[str, ...] = ("text",),
     ) -> None:
@@ -40,7 +40,7 @@ class CountWords(beam.PTransform):
             (units, sent | Pick("units"))
             | beam.Flatten()
             | "Group units" >> Group()
-            | Work(tally_units, *self._args)
+            | Work(total_units, *self._args)
             | beam.combiners.ToList()
         )
 
@@ -58,7 +58,7 @@ class ExtendTokenizer(beam.PTransform):
     def __init__(
         self,
         workspace: Workspace,
-        tokenizer: Staged,
+        tokenizer: StagedTokenizer,
         options: VocabularyOptions | None = None,
         column: str = "text",
         names: tuple[str, str] = ("tokenizer", "vocabulary.parquet"),
@@ -66,7 +66,7 @@ class ExtendTokenizer(beam.PTransform):
         super().__init__()
         self._base, self._options, self._column = tokenizer, options or VocabularyOptions(), column
         self._workspace = workspace
-        self._folder, self._table = map(workspace.staged, names)
+        self._folder, self._table = map(workspace.output_path, names)
 
     def expand(self, counts: beam.PCollection) -> Any:
         base, column = self._base, self._column

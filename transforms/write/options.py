@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..core.options import Location, OneOrMany, Options
+from ..engine.options import Location, OneOrMany, Options
 
 Format = Literal["parquet", "tfrecord", "spacy"]
 

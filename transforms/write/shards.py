@@ -10,16 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ..core import tables
-from ..core.arrays import TEXT, groups_by_size
-from ..core.batch import INTERNAL, KEPT_POSITION, POSITION, Batch
-from ..core.exchange import Addressed
-from ..core.findings import Findings
-from ..core.output import SHARD_NUMBERS
-from ..core.part import Part
-from ..core.receipts import CountedFile, staged_file
-from ..core.workspace import Workspace
 from ..dedup.stored import send_kept_keys
+from ..engine import tables
+from ..engine.arrays import TEXT, groups_by_size
+from ..engine.batch import INTERNAL, KEPT_POSITION, POSITION, Batch
+from ..engine.exchange import Addressed
+from ..engine.findings import Findings
+from ..engine.output import SHARD_NUMBERS
+from ..engine.part import Part
+from ..engine.receipts import CountedFile, staged_file
+from ..engine.workspace import Workspace
 from .tfrecord import write_examples
 
 MIN_SHARD_BYTES = 8 << 20

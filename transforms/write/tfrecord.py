@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import offsets_of, whole
+from ..engine.arrays import offsets_of, whole
 from ..read import plain
 from ..read.values import as_text, python_values
 

@@ -6,12 +6,12 @@ from typing import Any
 import apache_beam as beam
 
 from ..clean.options import CleanOptions
-from ..core.beam import Group, MergeFindings, Pick, Work
-from ..core.findings import Findings
-from ..core.part import Part
-from ..core.workspace import Workspace
 from ..dedup.keys import recipe
 from ..dedup.transform import WriteKeys
+from ..engine.beam import Group, MergeFindings, Pick, Work
+from ..engine.findings import Findings
+from ..engine.part import Part
+from ..engine.workspace import Workspace
 from .shards import Extra, Reshape, plan_shards, write_shard
 
 

@@ -7,7 +7,7 @@ import pytest
 from corpusmill.pipelines import CorpusmillError, InputError
 from corpusmill.pipelines.output import lease
 from corpusmill.pipelines.output.lease import Lease
-from corpusmill.transforms.core import storage
+from corpusmill.transforms.engine import storage
 
 
 @pytest.fixture

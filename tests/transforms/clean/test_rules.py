@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.transforms.clean import addresses, cleaner, repair
-from corpusmill.transforms.clean.cleaner import Group, cleaner_for
+from corpusmill.transforms.clean.cleaner import GatedSteps, cleaner_for
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.clean.rule import GAP, Scan, apply_edits
 from tests.support import odd_texts, read_jsonl, real_posts, shared
@@ -147,7 +147,9 @@ noisy = st.lists(
 
 def steps_of(plan):
     return [
-        s for step in plan for s in (steps_of(step.steps) if isinstance(step, Group) else [step])
+        s
+        for step in plan
+        for s in (steps_of(step.steps) if isinstance(step, GatedSteps) else [step])
     ]
 
 

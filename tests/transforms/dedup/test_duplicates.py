@@ -7,8 +7,8 @@ import pytest
 from corpusmill.pipelines import CorpusmillError, InputError
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.clean.rows import clean_rows
-from corpusmill.transforms.core.batch import POSITION, Batch
 from corpusmill.transforms.dedup.keys import KEY_HIGH, KEY_LOW, add_keys
+from corpusmill.transforms.engine.batch import POSITION, Batch
 from corpusmill.transforms.read import sources
 from corpusmill.transforms.write import shards
 from tests.support import mill, read_jsonl, shared, write_jsonl

@@ -5,8 +5,8 @@ import polars as pl
 
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.dedup.keys import key_texts
+from corpusmill.transforms.dedup.near.similarity import Comparison, Posts
 from corpusmill.transforms.dedup.options import DedupOptions
-from corpusmill.transforms.near.similarity import Comparison, Posts
 from tests.support import mill, read_jsonl, real_posts, shared
 
 NEWS = "Das Impfzentrum am Hafen öffnet morgen früh wieder für alle Bürger der Stadt und bleibt bis zum Abend offen"

@@ -5,7 +5,7 @@ import pytest
 
 from corpusmill.pipelines import InputError, run
 from corpusmill.pipelines.config_file import parse_setting
-from corpusmill.pipelines.summary import summarize
+from corpusmill.pipelines.report.summary import summarize
 from tests.support import GERMAN_BERT, T5, mill, write_jsonl
 
 LEAK, OTHER = "Grüße aus dem Testsatz", "Nur im Training"

@@ -100,7 +100,7 @@ def test_one_huge_file_and_many_tiny_ones_both_give_many_like_sources():
         [InputFile("a.txt", "a", 200, "")] * 20_000,
     ):
         planned = sources.plan_sources(files)
-        sizes = [sum(share.end - share.start for share in source.shares) for source in planned]
+        sizes = [sum(share.end - share.start for share in source.ranges) for source in planned]
         assert len(planned) >= 32 and max(sizes) <= sources.MAX_PART_BYTES
         assert sum(sizes) == sum(file.size for file in files)
 

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.pipelines import InputError
-from corpusmill.transforms.read import json_document, json_lines, sources
+from corpusmill.transforms.read import sources
+from corpusmill.transforms.read.formats import json_document, json_lines
 from tests.support import read, shared, texts_in, write_jsonl
 
 RECORDS = [{"id": 1, "text": "eins"}, {"id": 2, "text": 'zw"ei ]}'}]

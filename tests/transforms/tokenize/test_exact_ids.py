@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tokenizers import normalizers, pre_tokenizers
 from transformers import ByT5Tokenizer, PreTrainedTokenizerFast
 
-from corpusmill.transforms.core.arrays import id_lists
+from corpusmill.transforms.engine.arrays import id_lists
 from corpusmill.transforms.tokenize import cache, chunks, structure
 from corpusmill.transforms.tokenize.chunks import Chunks
 from corpusmill.transforms.tokenize.encoder import encode, encoder_for

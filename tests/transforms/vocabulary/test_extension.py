@@ -14,9 +14,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from corpusmill.pipelines import InputError
-from corpusmill.pipelines.summary import summarize
+from corpusmill.pipelines.report.summary import summarize
 from corpusmill.transforms import extend_embeddings
-from corpusmill.transforms.core.arrays import id_lists
+from corpusmill.transforms.engine.arrays import id_lists
 from corpusmill.transforms.vocabulary import choosing
 from corpusmill.transforms.vocabulary.draft import Draft
 from corpusmill.transforms.vocabulary.merging import Merger

@@ -1,0 +1,138 @@
+"""Starts worker processes, lends them to threads, and ends them all at the first failure."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing import Pipe
+from typing import Any, Self
+
+from ...transforms.engine.errors import CorpusmillError
+from ...transforms.engine.storage import Credentials
+from .imports import import_stages
+
+WORKER_ENVIRONMENT = {
+    # A process has one core; more threads would only fight over it.
+    **dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
+    # Keep memory between batches, rather than give it back and fault it in again, and in huge pages.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "POLARS_THP": "1",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "TOKENIZERS_PARALLELISM": "false",
+    "TRANSFORMERS_VERBOSITY": "error",
+    "HF_HUB_VERBOSITY": "error",
+    "HF_HUB_DISABLE_PROGRESS_BARS": "1",
+    "PYTHONWARNINGS": "ignore",
+}
+
+
+class _Worker:
+    def __init__(self, credentials: Credentials) -> None:
+        self.connection, theirs = Pipe()
+        module = __name__.removesuffix("pool") + "pool_worker"
+        # Ctrl-C reaches the whole process group. The child inherits this mask and so stays quiet.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", module, str(theirs.fileno())],
+                stdin=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | WORKER_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            )
+        finally:
+            theirs.close()
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        self.connection.send(credentials)
+
+    def call(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+        try:
+            self.connection.send((function, args))
+            result, error = self.connection.recv()
+        except (EOFError, OSError):
+            raise CorpusmillError(_cause_of_death(self.process.wait())) from None
+        if error:
+            raise error
+        return result
+
+
+def _cause_of_death(status: int) -> str:
+    if status >= 0:
+        return f"A worker process ended early, with the status {status}."
+    # This is the signal that the kernel sends when memory runs out.
+    way_out = (
+        " If memory ran out, run again with fewer --workers." if -status == signal.SIGKILL else ""
+    )
+    return f"A worker process was killed by {signal.Signals(-status).name}.{way_out}"
+
+
+class LocalPool:
+    def __init__(self, size: int, credentials: Credentials, on_call: Callable[[str], None]) -> None:
+        self.size = size
+        self.failure: BaseException | None = None
+        self._credentials, self._on_call = credentials, on_call
+        self._workers = [_Worker(credentials)]
+        self._idle = list(self._workers)
+        self._changed = threading.Condition()
+        self._threads = ThreadPoolExecutor(size)
+
+    def start_ahead(self, input_bytes: int) -> None:
+        """Let as many processes as the input can keep busy do their imports now."""
+        for _ in range(min(self.size, 2 + (input_bytes >> 21))):
+            self.submit(import_stages)
+
+    def start_no_more(self) -> None:
+        self.size = len(self._workers)
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        return self._threads.submit(self.call, function, *args)
+
+    def call(self, function: Callable[..., Any], *args: Any) -> Any:
+        worker = self._borrow(getattr(function, "uses_transformers", False))
+        try:
+            self._on_call(function.__name__)
+            return worker.call(function, args)
+        except BaseException as error:
+            self._end(error)
+            raise self.failure or error from None
+        finally:
+            with self._changed:
+                self._idle.append(worker)
+                self._changed.notify_all()
+
+    def _borrow(self, needs_first: bool) -> _Worker:
+        with self._changed:
+            while not self.failure:
+                free = [w for w in self._idle if w is self._workers[0] or not needs_first]
+                if free:
+                    # The first is taken last, since only it can serve some calls.
+                    chosen = max(free, key=self._workers.index)
+                    self._idle.remove(chosen)
+                    return chosen
+                # Started on demand, so that a small input does not wait for 32 processes.
+                if not needs_first and len(self._workers) < self.size:
+                    self._workers.append(_Worker(self._credentials))
+                    return self._workers[-1]
+                self._changed.wait()
+            raise self.failure
+
+    def _end(self, cause: BaseException) -> None:
+        with self._changed:
+            self.failure = self.failure or cause
+            for worker in self._workers:
+                worker.process.kill()
+            self._changed.notify_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._end(CorpusmillError("The run has ended."))
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._workers:
+            worker.process.stdin.close()  # type: ignore[union-attr]
+            worker.process.wait()

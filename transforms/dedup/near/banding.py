@@ -1,0 +1,82 @@
+"""MinHash and locality-sensitive hashing: which pairs of posts are worth comparing."""
+
+import math
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from ...engine.arrays import lengths_in, mix, offsets_in
+from .similarity import MIN_WORDS, MIN_WORDS_OF_A_CUT_TEXT, Posts
+
+BUCKET_CAP = 12
+"""A post is compared with only this many of the earliest posts that share one of its bands."""
+BAND = ["band", "wanted"]
+_MISSED_AT_THRESHOLD = 0.05
+_MAX_BANDS = 24
+_SLICE = 2000
+"""Rows whose shingles stay in the processor's cache for all the hash functions."""
+
+
+def band_shape(threshold: float) -> tuple[int, int]:
+    """(bands, hashes in each): the strictest bands that still find a pair at the threshold."""
+    for hashes in range(8, 0, -1):
+        bands = math.ceil(
+            math.log(_MISSED_AT_THRESHOLD) / math.log1p(-(min(threshold, 0.99) ** hashes))
+        )
+        if bands <= _MAX_BANDS:
+            break
+    return bands, hashes
+
+
+def bands_of(posts: Posts, positions: np.ndarray, threshold: float) -> pa.Table:
+    """`wanted` is false for a whole post's beginning, which only a cut-off post may match."""
+    lengths = lengths_in(posts.words)
+    rows = np.flatnonzero(lengths >= MIN_WORDS)
+    shingles = posts.shingles().take(rows)
+    slices = [
+        _min_hashes(shingles.slice(at, _SLICE), threshold) for at in range(0, len(rows), _SLICE)
+    ]
+    bands = (
+        mix(np.concatenate(slices, axis=1) + posts.guards[rows])
+        if slices
+        else np.empty((0, 0), np.uint64)
+    )
+    long = np.flatnonzero(lengths >= MIN_WORDS_OF_A_CUT_TEXT)
+    beginnings = posts.beginnings(long, np.full(len(long), MIN_WORDS_OF_A_CUT_TEXT))
+    return pa.table(
+        {
+            "band": np.append(bands, beginnings),
+            "position": np.append(np.tile(positions[rows], len(bands)), positions[long]),
+            "wanted": np.append(np.ones(bands.size, bool), posts.is_cut[long]),
+        }
+    )
+
+
+def _min_hashes(shingles: pa.ListArray, threshold: float) -> np.ndarray:
+    count, hashes = band_shape(threshold)
+    values, starts = shingles.flatten().to_numpy().astype(np.uint32), offsets_in(shingles)[:-1]
+    factors = mix(np.arange(1, count * hashes + 1, dtype=np.uint64)).astype(np.uint32) | 1
+    minima = np.stack([np.minimum.reduceat(values * factor, starts) for factor in factors])
+    bands = np.arange(count, dtype=np.uint64)[:, None]
+    for rank in range(hashes):
+        bands = mix(bands + minima[rank::hashes] + (np.uint64(rank) << np.uint64(40)))
+    return bands
+
+
+def shared_bands(bands: pa.Table) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The posts that share a band with an earlier one, and the posts to compare them with.
+
+    They are `later` in the first table and `earlier` in the second, and meet on `band` and `wanted`.
+    The pairs themselves would be twelve times as many.
+    """
+    shared = pl.DataFrame(bands).filter(pl.col("band").is_duplicated()).sort("band", "position")
+    partners = {True: shared, False: shared.filter("wanted")}
+    earliest = pl.concat(
+        rows.filter(pl.col("band").ne_missing(pl.col("band").shift(BUCKET_CAP))).select(
+            "band", wanted=pl.lit(wanted), earlier="position"
+        )
+        for wanted, rows in partners.items()
+    )
+    later = shared.filter(pl.col("band") == pl.col("band").shift()).rename({"position": "later"})
+    return later.join(earliest, on=BAND, how="semi"), earliest

@@ -1,0 +1,151 @@
+"""The rounds in which parts find their matches. Only hashes travel, never text.
+
+A part verifies its own rows against the earlier ones that it asks for, so the first post of a
+huge group is sent once to each part and is no hot key.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from ...clean.options import CleanOptions
+from ...engine import exchange, tables
+from ...engine.arrays import series
+from ...engine.batch import KEPT_POSITION, POSITION, Batch
+from ...engine.exchange import Addressed, Block
+from ...engine.findings import EXAMPLES_KEPT
+from ...engine.part import Part
+from ...engine.workspace import Workspace
+from ..keys import key_texts
+from ..options import DedupOptions
+from .banding import BAND, bands_of, shared_bands
+from .matching import NO_MATCHES, Matcher
+from .similarity import Posts
+
+Delivery = tuple[Part, list[Block]]
+
+
+class Sent(NamedTuple):
+    part: Part
+    blocks: Addressed
+
+
+def _path(part: Part, name: str) -> str:
+    return part.workspace.path(f"near/{part.index}.{name}.arrow")
+
+
+def _send(part: Part, table: pa.Table, to: np.ndarray, name: str) -> Sent:
+    return Sent(part, exchange.scatter(table, to, part.workspace, f"near-{name}-{part.index}"))
+
+
+def _ask(part: Part, positions: pl.Series, name: str) -> Sent:
+    asked = positions.unique().to_numpy()
+    table = pa.table({"position": asked, "asker": np.full(len(asked), part.index, np.int32)})
+    return _send(part, table, part.workspace.layout.parts_of(asked), name)
+
+
+def send_bands(part: Part, options: DedupOptions, clean: CleanOptions) -> Sent:
+    batch = part.load()
+    sides = [key_texts(series(batch[name]), clean) for name in batch.texts]
+    posts = Posts.of(sides[0] if len(sides) == 1 else sides[0] + " " + sides[1], options)
+    positions = batch.numbers(POSITION)
+    tables.save(_path(part, "posts"), posts.to_table().append_column("position", [positions]))
+    bands = bands_of(posts, positions, options.near_threshold)
+    # Bands take several times the room of keys.
+    buckets = exchange.buckets_of(bands["band"].to_numpy(), part.workspace.layout.buckets * 4)
+    return _send(part.move(batch, "near"), bands, buckets, "bands")
+
+
+def pair_up(bucket: tuple[int, list[Block]], workspace: Workspace) -> Addressed:
+    """Sends each part its rows that share a band, and once each such band's earliest posts."""
+    later, earliest = shared_bands(exchange.gather(bucket[1]))
+    later = later.with_columns(part=workspace.layout.parts_of(later["later"].to_numpy()))
+    last = later.group_by("part", *BAND).agg(pl.col("later").max())
+    earlier = last.join(earliest, on=BAND).filter(pl.col("earlier") < pl.col("later"))
+    both = pl.concat([later, earlier.drop("later")], how="diagonal")
+    table, parts = both.drop("part").to_arrow(), both["part"].to_numpy()
+    return exchange.scatter(table, parts, workspace, f"near-bands-of-{bucket[0]}")
+
+
+def ask_for_posts(delivery: Delivery) -> Sent:
+    part, blocks = delivery
+    if not blocks:
+        return Sent(part, [])
+    shared = exchange.gather(blocks)
+    tables.save(_path(part, "shared"), shared)
+    return _ask(part, series(shared["earlier"]).drop_nulls(), "ask-posts")
+
+
+def send_posts(delivery: Delivery) -> Sent:
+    part, blocks = delivery
+    if not blocks:
+        return Sent(part, [])
+    asked, posts = exchange.gather(blocks), tables.load(_path(part, "posts"))
+    rows = np.searchsorted(posts["position"].to_numpy(), asked["position"].to_numpy())
+    return _send(part, posts.take(rows), asked["asker"].to_numpy(), "posts")
+
+
+def verify(delivery: Delivery, threshold: float) -> Sent:
+    """Finds each row's earliest match, and asks which of the posts that it was sent are originals."""
+    part, blocks = delivery
+    if not blocks:
+        tables.save(_path(part, "matches"), NO_MATCHES.to_arrow())
+        return Sent(part, [])
+    theirs = exchange.gather(blocks).sort_by("position")
+    tables.save(_path(part, "theirs"), theirs)
+    matches = _matcher(part, threshold).earliest_matches(*_shared(part))
+    tables.save(_path(part, "matches"), matches.to_arrow())
+    return _ask(part, series(theirs["position"]), "ask-originals")
+
+
+def _matcher(part: Part, threshold: float) -> Matcher:
+    own, theirs = (tables.load(_path(part, name)) for name in ("posts", "theirs"))
+    return Matcher(own, theirs, threshold)
+
+
+def _shared(part: Part) -> tuple[pl.DataFrame, pl.DataFrame]:
+    both = pl.DataFrame(tables.load(_path(part, "shared")))
+    return both.drop("earlier").drop_nulls(), both.drop("later").drop_nulls()
+
+
+def send_originals(delivery: Delivery) -> Sent:
+    """An original has no earlier match. Only a match with one drops a row, so nothing chains."""
+    part, blocks = delivery
+    if not blocks:
+        return Sent(part, [])
+    matched = pl.DataFrame(tables.load(_path(part, "matches"))).select(position="later")
+    originals = pl.DataFrame(exchange.gather(blocks)).join(matched, on="position", how="anti")
+    table = originals.select(earlier="position").to_arrow()
+    return _send(part, table, originals["asker"].to_numpy(), "originals")
+
+
+def defer_drop(delivery: Delivery, threshold: float) -> Part:
+    part, blocks = delivery
+    return part.then(_drop_matches, part, blocks, threshold) if blocks else part
+
+
+def _matches_with_originals(part: Part, originals: pl.DataFrame, threshold: float) -> pl.DataFrame:
+    matches = pl.DataFrame(tables.load(_path(part, "matches")))
+    settled = matches.join(originals, on="earlier", how="semi")
+    if len(settled) == len(matches):
+        return settled
+    # Their earliest match is no original, but a later one may be.
+    others, (later, earlier) = matches.join(settled, on="later", how="anti"), _shared(part)
+    found = _matcher(part, threshold).earliest_matches(
+        later.join(others, on="later", how="semi"),
+        earlier.join(originals, on="earlier", how="semi"),
+    )
+    return pl.concat([settled, found])
+
+
+def _drop_matches(batch: Batch, part: Part, blocks: list[Block], threshold: float) -> Batch:
+    originals = pl.DataFrame(exchange.gather(blocks))
+    matches = _matches_with_originals(part, originals, threshold).sort("later")
+    rows = np.searchsorted(batch.numbers(POSITION), matches["later"].to_numpy())
+    texts = batch[batch.texts[0]].take(rows[:EXAMPLES_KEPT]).to_pylist()
+    batch.findings.show("near duplicates", zip(matches["later"], texts, strict=False))
+    detail = ("similarity " + matches["similarity"].round(2).cast(pl.String)).to_arrow()
+    kept = {KEPT_POSITION: matches["earlier"].to_numpy()}
+    return batch.drop(rows, "near_duplicate", detail=detail, **kept)

@@ -1,0 +1,165 @@
+"""The rule by which two posts match, on hashes of their words."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from ...engine.arrays import (
+    lengths_in,
+    lists_of,
+    mix,
+    offsets_in,
+    offsets_of,
+    ranges,
+    series,
+    whole,
+)
+from ..keys import hash_texts
+from ..options import DedupOptions
+
+MIN_WORDS = 4
+MIN_WORDS_OF_A_CUT_TEXT = 8
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_WORD = rf"[{_UNSPACED}]|[\w--{_UNSPACED}]+(?:['’.,:][0-9t]+(?-u:\b))*"
+_HANDLE = r"@\w+|\[USER\]"
+_CUT_END = r"\w*\s*(?:…|\.\.\.)$"
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Posts:
+    words: pa.ListArray
+    """A hash of each word, in lower case and without handles."""
+    guards: np.ndarray
+    """A hash of a post's numbers and negations, in order. Posts that differ in it never match."""
+    is_cut: np.ndarray
+
+    @staticmethod
+    def of(texts: pl.Series, options: DedupOptions) -> "Posts":
+        is_cut = (texts.str.ends_with("…") | texts.str.ends_with("...")).to_numpy()
+        rows = np.flatnonzero(is_cut)
+        # The last word of a cut text is likely half a word.
+        texts = texts.clone().scatter(rows, texts.gather(rows).str.replace(_CUT_END, ""))
+        lists = whole(texts.str.replace_all(_HANDLE, " ").str.extract_all(_WORD).to_arrow())
+        distinct, offsets = lists.flatten().dictionary_encode(), offsets_in(lists)
+        spelled = series(distinct.dictionary).str.to_lowercase().str.replace("’", "'")
+        hashes = hash_texts(spelled.to_list())[distinct.indices.to_numpy()]
+        places = np.flatnonzero(_are_guarded(spelled, options)[distinct.indices.to_numpy()])
+        bounds = np.searchsorted(places, offsets)
+        ranks = np.arange(len(places)) - np.repeat(bounds[:-1], np.diff(bounds))
+        guards = _sums(mix(hashes[places] + ranks.astype(np.uint64)), bounds)
+        return Posts(lists_of(hashes, offsets), guards, is_cut)
+
+    @staticmethod
+    def from_table(table: pa.Table) -> "Posts":
+        return Posts(whole(table["words"]), table["guards"].to_numpy(), table["is_cut"].to_numpy())
+
+    def to_table(self) -> pa.Table:
+        return pa.table({"words": self.words, "guards": self.guards, "is_cut": self.is_cut})
+
+    def shingles(self) -> pa.ListArray:
+        """A hash of each pair of neighbouring words."""
+        words, lengths = self.words.flatten().to_numpy(), np.maximum(lengths_in(self.words) - 1, 0)
+        firsts = ranges(offsets_in(self.words)[:-1], lengths)
+        return lists_of(mix(words[firsts] * _ODD + words[firsts + 1]), offsets_of(lengths))
+
+    def beginnings(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """A hash of the first so many words of each of these rows."""
+        words = self.words.flatten().to_numpy()[ranges(offsets_in(self.words)[rows], lengths)]
+        ranks = ranges(np.zeros_like(lengths), lengths).astype(np.uint64)
+        return _sums(mix(words + ranks), offsets_of(lengths))
+
+
+def _are_guarded(words: pl.Series, options: DedupOptions) -> np.ndarray:
+    if not options.near_guards:
+        return np.zeros(len(words), bool)
+    listed = [word.lower() for word in (*NEGATIONS, *options.near_guard_words)]
+    return (words.str.contains(r"^\p{N}|n't$") | words.is_in(listed)).to_numpy()
+
+
+NEGATIONS = [
+    "nicht",
+    "nichts",
+    "nie",
+    "niemals",
+    "niemand",
+    "niemanden",
+    "niemandem",
+    "nirgends",
+    "nirgendwo",
+    "kein",
+    "keine",
+    "keinen",
+    "keinem",
+    "keiner",
+    "keines",
+    "keins",
+    "keinesfalls",
+    "keineswegs",
+    "nein",
+    "nix",
+    "ohne",
+    "weder",
+    "no",
+    "not",
+    "never",
+    "none",
+    "nobody",
+    "nothing",
+    "nowhere",
+    "neither",
+    "nor",
+    "without",
+    "cannot",
+    "dont",
+    "doesnt",
+    "didnt",
+    "isnt",
+    "arent",
+    "wasnt",
+    "werent",
+    "cant",
+    "wont",
+]
+
+
+def _sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """[1, 2, 3] with the offsets [0, 2, 2, 3] -> [3, 0, 3]"""
+    return np.diff(np.append(np.uint64(0), np.cumsum(values, dtype=np.uint64))[offsets])
+
+
+class Comparison:
+    """Compares rows of one set of posts with rows of another."""
+
+    def __init__(self, first: Posts, second: Posts, threshold: float) -> None:
+        self._posts, self._threshold = (first, second), threshold
+        self._shingles = [series(posts.shingles()).list.unique() for posts in self._posts]
+
+    def similarity(self, first_rows: np.ndarray, second_rows: np.ndarray) -> np.ndarray:
+        """The Jaccard index of the shingles; 1 where one is the other cut off; 0 for no match."""
+        (first, second), rows = self._posts, (first_rows, second_rows)
+        lengths = [lengths_in(p.words)[r] for p, r in zip(self._posts, rows, strict=True)]
+        a, b = (s.list.len().to_numpy()[r] for s, r in zip(self._shingles, rows, strict=True))
+        shorter, result = np.minimum(*lengths), np.zeros(len(first_rows))
+        possible = np.flatnonzero(
+            (shorter >= MIN_WORDS)
+            & (first.guards[first_rows] == second.guards[second_rows])
+            & (np.minimum(a, b) / np.maximum(np.maximum(a, b), 1) >= self._threshold)
+        )
+        sets = [s.gather(r[possible]) for s, r in zip(self._shingles, rows, strict=True)]
+        shared = sets[0].list.set_intersection(sets[1]).list.len().to_numpy()
+        result[possible] = shared / (a[possible] + b[possible] - shared)
+        result[result < self._threshold] = 0
+
+        shorter_is_cut = (first.is_cut[first_rows] & (lengths[0] == shorter)) | (
+            second.is_cut[second_rows] & (lengths[1] == shorter)
+        )
+        cut = np.flatnonzero(shorter_is_cut & (shorter >= MIN_WORDS_OF_A_CUT_TEXT))
+        starts = [
+            p.beginnings(r[cut], shorter[cut]) for p, r in zip(self._posts, rows, strict=True)
+        ]
+        result[cut[starts[0] == starts[1]]] = 1
+        return result

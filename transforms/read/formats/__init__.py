@@ -1,0 +1,114 @@
+"""Picks the reader for a file. A new format is added here."""
+
+import contextlib
+import zipfile
+from collections.abc import Generator, Iterator
+
+import pyarrow as pa
+
+from ..files import FORMATS, InputFile
+from ..options import InputOptions
+from ..reading import Reading, Rejected
+from ..stream import TextFile, open_text
+from .aligned import read_aligned
+from .columnar import read_arrow, read_parquet
+from .conll import read_conll
+from .delimited import read_delimited
+from .json_document import read_json_document
+from .json_lines import read_json_lines, sample_values
+from .lines import read_document, read_lines
+from .shape import find_shape, table_delimiter
+from .xlsx import read_xlsx
+
+_BINARY = {"parquet": read_parquet, "arrow": read_arrow, "xlsx": read_xlsx}
+_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".xz", ".xls")
+
+
+def read_file(reading: Reading) -> Generator[pa.Table, None, None]:
+    return _read_one(reading) if reading.file.target is None else read_aligned(reading, _read_one)
+
+
+def is_read_whole(file: InputFile, options: InputOptions) -> bool:
+    """Whether its first row can take all of its bytes."""
+    name = options.format or FORMATS.get(file.suffix)
+    return name in _BINARY and (name != "parquet" or file.compression is not None)
+
+
+def _read_one(reading: Reading) -> Generator[pa.Table, None, None]:
+    name = reading.options.format or FORMATS.get(reading.file.suffix)
+    if reading.file.suffix in _ARCHIVES:
+        raise reading.refuse("is of a kind that cannot be read. Unpack it, or save it as CSV.")
+    if reading.selection.adapt and name in (*_BINARY, "csv", "lines", "documents"):
+        raise reading.refuse("is not JSON or CoNLL, the two forms that `task: ner` reads.")
+    with refusing_damage(reading):
+        if name in _BINARY:
+            yield from _BINARY[name](reading)
+        else:
+            with open_text(reading) as file:
+                yield from _read_text(file, name)
+
+
+@contextlib.contextmanager
+def refusing_damage(reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        encoding = reading.options.encoding
+        raise reading.refuse(f"is not {encoding} ({error}). Set input.encoding.") from None
+    except (OSError, pa.ArrowInvalid, zipfile.BadZipFile) as error:
+        raise reading.refuse(
+            f"cannot be read: {error}\nIf it is cut off or damaged, fetch it again."
+        ) from None
+
+
+def _read_text(file: TextFile, name: str | None) -> Iterator[pa.Table]:
+    options = file.reading.options
+    if name == "lines":
+        return read_lines(file)
+    if name == "documents":
+        return read_document(file)
+    is_json = name in ("json", "jsonl") or file.head.lstrip().startswith((b'{"', b'["', b"[{"))
+    if name == "conll" or (file.reading.selection.adapt and not is_json):
+        return read_conll(file)
+    if name in ("csv", "tsv"):
+        return read_delimited(file, "," if name == "csv" else "\t")
+    if name == "jsonl":
+        return read_json_lines(file)
+    if name == "json" or file.reading.selection.adapt:
+        return read_json_lines(file) if _has_a_value_a_line(file) else read_json_document(file)
+    if options.columns or options.delimiter:
+        return read_delimited(file, "\t")
+    if file.head.lstrip().startswith(b"{") and _has_a_value_a_line(file):
+        return read_json_lines(file)
+    return _read_unnamed(file)
+
+
+def _has_a_value_a_line(file: TextFile) -> bool:
+    start = file.head.lstrip()[:1]
+    values = sample_values(file, 10)
+    sound = [not isinstance(value, Rejected) for value in values]
+    if start == b"[":
+        # spaCy's [text, annotations], as against an array of records.
+        return sound[0] and isinstance(values[0], list) and [*map(type, values[0])] == [str, dict]
+    if not sound or (start == b"{" and sound[0]):
+        return True
+    lines = [line for line in file.sample().split(b"\n", 20)[:20] if line.strip()]
+    one_a_line = sum(line[:1] == b"{" and line.rstrip()[-1:] == b"}" for line in lines)
+    if file.reading.file.suffix in (".jsonl", ".ndjson"):
+        return lines[0].strip() != b"{"
+    return len(lines) > 1 and one_a_line >= len(lines) / 2 and not lines[0].rstrip().endswith(b"[")
+
+
+def _read_unnamed(file: TextFile) -> Iterator[pa.Table]:
+    """A `.txt`, or a name that says nothing."""
+    sample = file.sample()
+    delimiter = table_delimiter(sample)
+    if delimiter is None:
+        return read_lines(file)
+    shape = find_shape(sample, file.reading, delimiter)
+    if shape and len(shape.names) > 1:
+        return read_delimited(file, delimiter)
+    raise file.reading.refuse(
+        f"looks like a table with no header, separated by {delimiter!r}. Name its fields, as in "
+        "--set 'input.columns=[id,date,text]'\nIf each line is one text, --set input.format=lines"
+    )

@@ -1,0 +1,145 @@
+"""CSV, TSV and their like."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ...engine.arrays import series
+from ..reading import Reading, Rejected, Row
+from ..stream import TextFile, as_one_text
+from .dialect import Record
+from .shape import NO_HEADER_HINT, Shape, find_shape, first_row
+
+_MAX_FAST_WIDTH = 200
+
+
+def read_delimited(file: TextFile, usual: str) -> Iterator[pa.Table]:
+    reading, sample = file.reading, file.sample()
+    if reading.start or (file.is_short and not sample.strip()):
+        return
+    shape = find_shape(sample, reading, usual)
+    if shape is None:
+        reading.resolve(first_row(sample, usual), NO_HEADER_HINT)
+        raise reading.refuse(f"has no header that can be told from its rows.{NO_HEADER_HINT}")
+    table = _Table(reading, shape)
+    if reading.options.columns:
+        table.check_names(sample[shape.first_row :])
+    skip, pending = shape.first_row, b""
+    for block in file.blocks():
+        if isinstance(block, Rejected):
+            yield from reading.tables([*map(table.row, table.records(pending)), block])
+            pending = b""
+            continue
+        tables, pending = table.read(pending + block[skip:])
+        yield from tables
+        skip = 0
+    yield from reading.tables(map(table.row, table.records(pending)))
+
+
+class _Table:
+    def __init__(self, reading: Reading, shape: Shape) -> None:
+        self.reading, self.dialect = reading, shape.dialect
+        self.width = len(shape.names)
+        found = reading.resolve(shape.names)
+        for name in found:
+            if shape.names.count(name) > 1:
+                raise reading.refuse(f'has two columns named "{name}". Rename one of them.')
+        self.picks = [shape.names.index(name) for name in found]
+        self.named = max(index for index, name in enumerate(shape.names) if name) + 1
+        # With no quoting, a separator in the last field can only be part of that field's text.
+        is_bare = self.dialect.delimiter == "|" or (
+            self.dialect.often_unquoted and bool(reading.options.columns)
+        )
+        self.last_takes_rest = self.picks == [0] == [self.width - 1] or (
+            is_bare and len(reading.selection.texts) == 1 and self.picks[0] == self.width - 1
+        )
+
+    def check_names(self, sample: bytes) -> None:
+        rows = [row for _, row in islice(self.records(sample), 300)]
+        fitting = sum(row.filled <= self.width <= len(row.fields) for row in rows)
+        if fitting < len(rows) / 2 and self.width > 1:
+            raise self.reading.refuse(
+                f"has rows of {rows[len(rows) // 2].filled} fields when split at "
+                f"{self.dialect.delimiter!r}, but input.columns names {self.width}. "
+                "Correct input.columns, or set input.delimiter."
+            )
+
+    def read(self, data: bytes) -> tuple[list[pa.Table], bytes]:
+        """The data's whole records, and what is left over for the next block."""
+        end = self._last_record_end(data)
+        if end and (table := self._read_regular(data[:end])) is not None:
+            return [table], data[end:]
+        more = len(data) <= self.reading.options.max_row_bytes + (2 << 20)
+        records = list(self.dialect.records(data, self.width, more))
+        rows = (self.row((data, record)) for record in records if self._is_row(record))
+        return list(self.reading.tables(rows)), data[records[-1].end if records else 0 :]
+
+    def records(self, data: bytes) -> Iterator[tuple[bytes, Record]]:
+        return ((data, r) for r in self.dialect.records(data, self.width) if self._is_row(r))
+
+    def _is_row(self, record: Record) -> bool:
+        return not record.is_blank or (self.width == 1 and record.quoted)
+
+    def row(self, found: tuple[bytes, Record]) -> Row:
+        data, record = found
+        fields, content = record.fields, data[record.start : record.end].rstrip(b"\r\n")
+        if len(fields) > self.width and record.filled > self.width and self.last_takes_rest:
+            rest = self.dialect.delimiter.encode().join(fields[self.width - 1 :])
+            fields = [*fields[: self.width - 1], rest]
+        elif len(fields) < self.named or (len(fields) > self.width and record.filled > self.width):
+            return Rejected(content, f"has {len(fields)} fields where {self.width} are expected")
+        try:
+            content.decode()
+        except UnicodeDecodeError:
+            return self.reading.undecodable(content)
+        return [fields[index].decode() for index in self.picks]
+
+    def _last_record_end(self, data: bytes) -> int:
+        """A guess from the number of quotes, which `_read_regular` then proves or rejects."""
+        end = data.rfind(b"\n") + 1
+        quote = self.dialect.quote.encode()
+        is_open = len(quote) == 1 and data.count(quote, 0, end) % 2
+        start = end
+        for _ in range(100):
+            if not is_open or not start:
+                break
+            previous = data.rfind(b"\n", 0, start - 1) + 1
+            is_open ^= data.count(quote, previous, start) % 2
+            start = previous
+        return end if is_open else start
+
+    def _read_regular(self, block: bytes) -> pa.Table | None:
+        quote = self.dialect.quote
+        text = as_one_text(block) if quote != '\\"' and 1 < self.width <= _MAX_FAST_WIDTH else None
+        if text is None or not block.strip():
+            return None
+        if not series(text).str.contains(self.dialect.regular_block(self.width)).item():
+            return None
+        names = list(map(str, range(self.width)))
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(block),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(block), column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.dialect.delimiter,
+                quote_char=quote != "none" and quote,
+                newlines_in_values=True,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.string()),
+                include_columns=[names[index] for index in sorted(set(self.picks))],
+            ),
+        )
+        values = [table[names[index]] for index in self.picks]
+        has_blank_text = pc.any(pc.equal(pc.ascii_ltrim_whitespace(values[0]), "")).as_py()
+        if has_blank_text and series(text).str.contains(self._blank_row).item():
+            return None
+        return self.reading.table(values)
+
+    @property
+    def _blank_row(self) -> str:
+        delimiter = f"\\x{ord(self.dialect.delimiter):02x}"
+        return rf"""(?m)^[\s"']*{delimiter}[\s"'{delimiter}]*$"""

@@ -1,0 +1,107 @@
+"""Turns chunks into units: the strings that a tokenizer's normalizer and splitter give its model."""
+
+import functools
+import string
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from tokenizers import Tokenizer, decoders
+
+from ..engine.arrays import TEXT, join_lists, lists_of, offsets_in, replace_rows, series
+from .structure import Structure
+
+UNITS = pa.list_(TEXT)
+_BYTE_LEVEL = decoders.ByteLevel()
+
+# Latin, Greek, Cyrillic and Arabic letters that are a grapheme each and compose with no other.
+_LETTER_RANGES = ((0x41, 0x17F), (0x391, 0x3C9), (0x400, 0x45F), (0x621, 0x64A), (0x671, 0x6D3))
+IDEOGRAPHS = r"\u4e00-\u9fff"
+_MARKS = string.punctuation + "„“”«»–—…"
+_PUNCTUATION = pl.escape_regex(_MARKS.replace("'", ""))
+
+
+class PreTokenizer:
+    def __init__(self, backend: Tokenizer, structure: Structure) -> None:
+        self._structure = structure
+        self._normalizer, self._splitter = backend.normalizer, backend.pre_tokenizer
+        self._adds_own_space = False
+        self._glued_mark = self._mark_before("a")
+        # Llama's normalizer puts a mark before a text, and another for the chunk's space.
+        self._adds_own_space = len(self._mark_before(" a")) > len(self._glued_mark) > 0
+        self.space_mark = self._mark_before(" a")
+        """What starts the unit of a word that follows a space, such as `Ġ`."""
+
+    def units(self, chunks: pa.Array) -> pa.ListArray:
+        if not self._structure.cuts_at_punctuation:
+            return self._spell(chunks)
+        # `Wort,` and `(Wort)` need no more work than `Wort` and the marks.
+        letters, texts = self._letters, series(chunks)
+        cut = texts.str.contains(f"^ ?[{letters}{_PUNCTUATION}]+$") & texts.str.contains(
+            f"[{_PUNCTUATION}]"
+        )
+        cuts = {f" ?[{letters}]+| ?[{_PUNCTUATION}]+": cut}
+        if self._structure.cuts_at_ideographs:
+            cuts[f"[{IDEOGRAPHS}]|[^{IDEOGRAPHS}]+"] = texts.str.contains(f"[{IDEOGRAPHS}]")
+        atoms = lists_of(chunks, np.arange(len(chunks) + 1))
+        for pattern, applies in cuts.items():
+            rows = np.flatnonzero(applies.to_numpy())
+            atoms = replace_rows(
+                atoms, rows, texts.gather(rows).str.extract_all(pattern).to_arrow()
+            )
+        distinct = atoms.flatten().dictionary_encode()
+        return join_lists(
+            self._spell(distinct.dictionary).take(distinct.indices), offsets_in(atoms)
+        )
+
+    def readable(self, units: pl.Series) -> pl.Series:
+        """Units as people read them, without the mark of a space."""
+        units = units.str.strip_prefix(self.space_mark)
+        if not self._structure.byte_level:
+            return units
+        rows = (units.str.len_bytes() != units.str.len_chars()).arg_true()
+        decoded = [_BYTE_LEVEL.decode([unit]) for unit in units.gather(rows).to_list()]
+        return units.scatter(rows, pl.Series(decoded, dtype=pl.String))
+
+    def _spell(self, atoms: pa.Array) -> pa.ListArray:
+        """A word of plain letters is spelled letter by letter, as the tokenizer spelled each."""
+        if not self._structure.cuts_at_spaces:
+            return pa.array(map(self._ask_tokenizer, atoms.to_pylist()), UNITS)
+        texts = series(atoms)
+        others = np.flatnonzero(~texts.str.contains(f"^ ?[{self._letters}]+$").to_numpy())
+        changes = {a: b for a, b in self._spellings.items() if a != b}
+        spelled = texts.str.strip_prefix(" ")
+        if changes:
+            spelled = spelled.str.replace_many(changes)
+        if self.space_mark or self._glued_mark:
+            marks = pl.Series([self._glued_mark, self.space_mark])
+            spelled = marks.gather(texts.str.starts_with(" ").cast(pl.UInt8)) + spelled
+        asked = pa.array(map(self._ask_tokenizer, atoms.take(others).to_pylist()), UNITS)
+        return replace_rows(lists_of(spelled.to_arrow(), np.arange(len(atoms) + 1)), others, asked)
+
+    def _ask_tokenizer(self, text: str) -> list[str]:
+        if self._adds_own_space:
+            text = text.removeprefix(" ")
+        if self._normalizer:
+            text = self._normalizer.normalize_str(text)
+        if self._splitter is None:
+            return [text] if text else []
+        return [unit for unit, _ in self._splitter.pre_tokenize_str(text)]
+
+    def _mark_before(self, text: str) -> str:
+        return "".join(self._ask_tokenizer(text)[-1:])[:-1]
+
+    @functools.cached_property
+    def _spellings(self) -> dict[str, str]:
+        spellings, start = {}, self.space_mark + "a"
+        codes = (c for first, last in _LETTER_RANGES for c in range(first, last + 1))
+        others = _MARKS + string.digits if self._structure.keeps_chunks_whole else ""
+        for letter in (*filter(str.isalpha, map(chr, codes)), *others):
+            units = self._ask_tokenizer(f" a{letter}a")
+            if len(units) == 1 and len(units[0]) > len(start) + 1:
+                spellings[letter] = units[0][len(start) : -1]
+        return spellings
+
+    @functools.cached_property
+    def _letters(self) -> str:
+        return pl.escape_regex("".join(self._spellings))
