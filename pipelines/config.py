@@ -1,5 +1,6 @@
 """The typed config. It gives validation, the defaults and docs/config.md."""
 
+import re
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -7,7 +8,7 @@ from pydantic import Field, model_validator
 from ..transforms.align.options import AlignOptions
 from ..transforms.clean.options import CleanOptions
 from ..transforms.dedup.options import DedupOptions
-from ..transforms.engine.options import Location, Options
+from ..transforms.engine.options import Location, Options, Strings
 from ..transforms.filter.options import FilterOptions
 from ..transforms.read.options import InputOptions
 from ..transforms.spans.options import NerOptions
@@ -70,12 +71,16 @@ class Config(SplitOptions, JobOptions):
     """A name on the Hugging Face Hub, a folder, or `words` for a dictionary of the corpus."""
     input: InputOptions
     clean: CleanOptions = CleanOptions()
+    steps: Strings = ()
+    """Your own filters and rewrites, each as `module:function`. They run after `clean`."""
     filter: FilterOptions = FilterOptions()
     dedup: DedupOptions = DedupOptions()
     vocabulary: VocabularyOptions = VocabularyOptions()
     tokenize: TokenizeOptions = TokenizeOptions()
     ner: NerOptions = NerOptions()
     output: OutputOptions
+    cache: Location | None = None
+    """A folder that keeps the read, cleaned and split rows, for runs that differ only after that."""
 
     @model_validator(mode="before")
     @classmethod
@@ -93,6 +98,9 @@ class Config(SplitOptions, JobOptions):
                 section, name = key.split(".")
                 if task != self.task and getattr(getattr(self, section), name):
                     raise ValueError(f"{key} is for `task: {task}`, and the task is {self.task}")
+        for name in self.steps:
+            if not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
+                raise ValueError(f'steps has "{name}". Write each as module:function')
         own = _OWN_COLUMNS[self.task] | {"input_ids", "attention_mask", "source_file", "source_row"}
         if taken := own.intersection(self.input.keep_columns):
             raise ValueError(
@@ -115,7 +123,7 @@ class Config(SplitOptions, JobOptions):
     @property
     def needed_columns(self) -> list[str]:
         """The input's columns that stages use, kept or not."""
-        named = (self.split_by, self.dedup.label_column, *self.filter.keep, *self.filter.drop)
+        named = (self.split_by, self.dedup.label_column, *self.filter.input_columns())
         return [name for name in named if name]
 
 

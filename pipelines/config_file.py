@@ -16,6 +16,8 @@ from .runners.options import credentials_of
 
 Model = TypeVar("Model", bound=BaseModel)
 
+GivenConfig = BaseModel | Mapping[str, Any] | str | os.PathLike[str]
+
 MAX_CONFIG_BYTES = 1 << 22
 _FLAGS = {"input": "--input", "input.paths": "--input", "output": "--output"} | {
     "output.path": "--output",
@@ -63,6 +65,20 @@ def load_config(
         raise InputError("\n".join(problems)) from None
 
 
+def as_config(
+    given: GivenConfig, model: type[Model], settings: Mapping[str, Any] | None = None
+) -> Model:
+    """From any of the forms that a program may pass. `settings` beat it."""
+    if isinstance(given, model) and not settings:
+        return given
+    if isinstance(given, BaseModel):
+        given = given.model_dump(exclude_unset=True)
+    if not isinstance(given, Mapping):
+        return load_config(given, settings, model)
+    later = {key: value for key, value in given.items() if key not in (settings or {})}
+    return load_config(None, later | dict(settings or {}), model)
+
+
 def parse_setting(setting: str) -> tuple[str, Any]:
     key, equals, text = setting.partition("=")
     if not equals or not key:
@@ -104,6 +120,7 @@ def _set(values: dict[str, Any], key: str, value: Any) -> None:
     *sections, name = key.split(".")
     for section in sections:
         inner = values.get(section)
+        inner = inner.model_dump(exclude_unset=True) if isinstance(inner, BaseModel) else inner
         values[section] = dict(inner) if isinstance(inner, dict) else {}
         values = values[section]
     values[name] = value

@@ -1,116 +1,145 @@
 """One run from start to end: check, build the graph, run it, publish."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
 
 from ..transforms.engine import storage
 from ..transforms.engine.errors import InputError, from_os_error
+from ..transforms.engine.fingerprint import code_fingerprint, fingerprint
+from ..transforms.engine.workspace import Workspace
 from .config import AlignConfig, Config
-from .config_file import load_config
+from .config_file import GivenConfig, as_config
+from .output import earlier_work
+from .output.ending import Ending
 from .output.folder import OutputFolder
 from .output.manifest import Manifest, changed_parts, manifest_head
 from .runners.choice import Runner, runner_for
-from .runners.imports import fetch_tokenizer
+from .runners.local import Local
 from .runners.options import credentials_of, is_set, quiet
-from .runners.pool import LocalPool
+from .runners.pool import LocalPool, call_in_own_process
+from .tasks import Job, given_data, job_for
+
+_ABOUT_FILES = ("format", "delimiter", "quote", "records")
 
 
-def run(config: Config | Mapping[str, Any] | str, overwrite: bool = False) -> Manifest:
-    """Run a job and return its manifest. `config` may also be a mapping or a YAML file's path."""
-    return execute(_as_config(config, Config), overwrite)[0]
+def run(config: GivenConfig, overwrite: bool = False, *, data: Any = None) -> Manifest:
+    """Run a job and return its manifest. `config` may also be a mapping or a YAML file's path.
+
+    `data` takes the place of the input's files: a frame, a Dataset, or a list of texts or dicts.
+    """
+    if data is None:
+        return execute(as_config(config, Config), overwrite)[0]
+    no_files = dict.fromkeys(_ABOUT_FILES) | {
+        "columns": (),
+        "target_paths": (),
+        "encoding": "utf-8",
+    }
+    settings = {f"input.{key}": value for key, value in no_files.items()}
+    config = as_config(config, Config, settings | {"input.paths": given_data.NAME})
+    return execute(config, overwrite, data=data)[0]
 
 
-def align(config: AlignConfig | Mapping[str, Any] | str, overwrite: bool = False) -> Manifest:
+def align(config: GivenConfig, overwrite: bool = False) -> Manifest:
     """Like `run`, for `corpusmill align`."""
-    return execute(_as_config(config, AlignConfig), overwrite)[0]
-
-
-def _as_config(config: Any, model: Any) -> Any:
-    if isinstance(config, model):
-        return config
-    path, settings = (None, config) if isinstance(config, Mapping) else (config, None)
-    return load_config(path, settings, model)
+    return execute(as_config(config, AlignConfig), overwrite)[0]
 
 
 @quiet()
 def execute(
-    config: Config | AlignConfig, overwrite: bool, on_call: Callable[[str], None] = lambda _: None
+    config: Config | AlignConfig,
+    overwrite: bool,
+    on_call: Callable[[str], None] = lambda _: None,
+    data: Any = None,
 ) -> tuple[Manifest, bool]:
     """The manifest, and whether this call made it. It is empty where the job was only built."""
     credentials, runner = credentials_of(config.beam), runner_for(config)
     folder = OutputFolder(config.output.path, overwrite)
     runner.check([folder.path])
     try:
-        with (
-            storage.using(credentials),
-            LocalPool(runner.processes, credentials, on_call) as pool,
-            folder.locked(),
-        ):
-            return _execute(config, folder, runner, pool)
+        with storage.using(credentials), tempfile.TemporaryDirectory() as scratch, folder.locked():
+            was_interrupted = folder.finish_publishing()  # First: the tokenizer may lie in it.
+            old = folder.dataset()
+            rows = None if data is None else given_data.save(data, cast(Config, config), scratch)
+            job = job_for(config, folder.path, rows)
+            cache = _cache_of(config, folder)
+            runner.check([*job.paths(), *filter(None, [cache])])
+            job.check_input()
+            head = manifest_head(config, job.stamps(partial(call_in_own_process, credentials)))
+            processes = min(runner.processes, job.useful_processes)
+            with LocalPool(processes, credentials, on_call) as pool:
+                if old and _is_done(config, folder, old, head, was_interrupted):
+                    folder.remove_work()
+                    if "template_location" in config.beam:  # Its launch fails without a job.
+                        runner.run(_nothing, pool)
+                    return old, was_interrupted
+                name = fingerprint(head["fingerprint"], code_fingerprint(), folder.path, cache)
+                # The pool ends first, so that nothing writes to a work folder that is being removed.
+                with folder.work_folder(name) as root, pool:
+                    workspace = Workspace(root, resumes=True, cache=cache)
+                    manifest = _make(config, job, head, folder, workspace, runner, pool)
+                return manifest, bool(manifest)
     except OSError as error:
         raise from_os_error(error) from None
 
 
-def _execute(
-    config: Config | AlignConfig, folder: OutputFolder, runner: Runner, pool: LocalPool
-) -> tuple[Manifest, bool]:
-    was_interrupted = folder.finish_publishing()  # First, since the tokenizer may lie in it.
-    old = folder.dataset()
-    fetching = (
-        pool.submit(fetch_tokenizer, config.tokenizer) if isinstance(config, Config) else None
-    )
-    # These import Arrow, which should wait until the worker has its first call.
-    from ..transforms.engine.workspace import Workspace
-    from .tasks import job_for
+def _make(
+    config: Config | AlignConfig,
+    job: Job,
+    head: Manifest,
+    folder: OutputFolder,
+    workspace: Workspace,
+    runner: Runner,
+    pool: LocalPool,
+) -> Manifest:
+    job.prepare(workspace)
+    folder.check_room(job.outputs())
+    ending = Ending(folder.path, folder.overwrite, workspace, head, job.finisher(workspace))
+    if isinstance(runner, Local):
+        pool.start_ahead()
 
-    job = job_for(config, folder.path)
-    runner.check(job.paths())
-    job.check_input()
-    if job.is_small:
-        pool.start_no_more()
-    pool.start_ahead(job.size)
-    import apache_beam as beam  # It takes as long as the worker takes to load the tokenizer.
+    def build(last: Callable[..., None], pipeline: Any) -> None:
+        from ..transforms.engine.beam import LightWork, checkpoints_of
 
-    from ..transforms.engine.beam import LightWork
-    from .output.ending import Ending
+        _ = job.build(pipeline, workspace) | LightWork(last)
+        earlier_work.announce(checkpoints_of(pipeline))
 
-    head = manifest_head(config, job.stamps(), fetching.result() if fetching else None)
-    is_template = "template_location" in config.beam
-    if old and _is_done(config, folder, old, head, was_interrupted):
-        folder.remove_work()
-        if is_template:  # Its launch fails unless there is a job.
-            runner.run(
-                lambda pipeline: pipeline | "Up to date" >> beam.Create([0]) | beam.Map(str), pool
-            )
-        return old, was_interrupted
-    # The pool ends first, so that nothing writes to a work folder that is being removed.
-    with folder.work_folder() as root, pool:
-        workspace = Workspace(root, runner.replays)
-        job.prepare(workspace, pool.call)
-        folder.check_room(job.outputs())
-        ending = Ending(folder.path, folder.overwrite, workspace, head, job.finisher(workspace))
+    if is_set(config.beam.get("dry_run")):
+        runner.run(partial(build, ending.save), pool)
+        return {}
+    if "template_location" in config.beam:
+        folder.hand_over(workspace.root)
+        try:
+            runner.run(partial(build, ending.publish_from_a_worker), pool)
+        except BaseException:
+            with folder.locked(workspace.root):
+                folder.remove_work(workspace.root)
+            raise
+        return {}
+    try:
+        runner.run(partial(build, ending.save), pool)
+    except BaseException as failure:
+        if runner.is_left_running or earlier_work.can_be_resumed(failure):
+            folder.leave_work()
+        raise
+    return ending.publish(folder, ending.saved())
 
-        def run_graph(last: Callable[..., None]) -> None:
-            runner.run(lambda pipeline: job.build(pipeline, workspace) | LightWork(last), pool)
 
-        if is_set(config.beam.get("dry_run")):
-            run_graph(ending.save)
-        elif is_template:
-            folder.hand_over(root)
-            try:
-                run_graph(ending.publish_from_a_worker)
-            except BaseException:
-                with folder.locked(root):
-                    folder.remove_work(root)
-                raise
-        else:
-            try:
-                run_graph(ending.save)
-            finally:
-                if runner.is_left_running:
-                    folder.leave_work()
-            return ending.publish(folder, ending.saved()), True
-    return {}, False
+def _nothing(pipeline: Any) -> None:
+    import apache_beam as beam
+
+    _ = pipeline | "Up to date" >> beam.Create([0]) | beam.Map(str)
+
+
+def _cache_of(config: Config | AlignConfig, folder: OutputFolder) -> str | None:
+    if not isinstance(config, Config) or config.cache is None:
+        return None
+    cache = storage.absolute(config.cache)
+    roots = [storage.split_glob(storage.absolute(path))[0] for path in config.input.paths]
+    if any(storage.is_within(cache, place) for place in (folder.path, *roots)):
+        raise InputError(f"The cache {config.cache} lies in the input or the output. Move it.")
+    return cache
 
 
 def _is_done(

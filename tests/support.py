@@ -19,8 +19,10 @@ from corpusmill.pipelines.config import Config
 from corpusmill.pipelines.config_file import load_config
 from corpusmill.pipelines.tasks.corpus_job import CorpusJob
 from corpusmill.transforms.engine.batch import POSITION
+from corpusmill.transforms.engine.checkpoint import Checkpoint
+from corpusmill.transforms.engine.step import PendingSteps
 from corpusmill.transforms.engine.workspace import Workspace
-from corpusmill.transforms.read.numbering import number_parts
+from corpusmill.transforms.read.numbering import number_parts, numbering_step
 from corpusmill.transforms.read.sources import plan_sources, read_source
 
 ROOT = Path(__file__).parent.parent
@@ -166,11 +168,13 @@ def read(path, task="text", **options):
     config = load_config(None, settings, Config)
     job = CorpusJob(config, None)
     with tempfile.TemporaryDirectory() as root:
-        arguments = (config.input, job.selection, Workspace(root))
+        checkpoint = Checkpoint.first(Workspace(root), "read")
+        arguments = (config.input, job.selection, checkpoint)
         results = [read_source(source, *arguments) for source in plan_sources(job.files)]
-        batches = [
-            part.load() for part in number_parts(results, [f.name for f in job.files], *arguments)
-        ]
+        parts = number_parts(results, [file.name for file in job.files], *arguments).parts
+        steps = (numbering_step(config.input.max_row_bytes),)
+        pending = PendingSteps(tuple(job.selection.texts), checkpoint.layout_file, steps)
+        batches = [pending.load(part) for part in parts]
         kept = [row for batch in batches for row in batch.rows.to_pylist()]
         dropped = [row for batch in batches for table in batch.dropped for row in table.to_pylist()]
     for row in kept + dropped:

@@ -13,6 +13,8 @@ parser.add_argument("--overwrite")
 parser.add_argument("--sdk_container_image", default=os.environ.get("CORPUSMILL_WORKER_IMAGE"))
 own, others = parser.parse_known_args()
 words = ["run", *([own.config] if own.config else []), *others]
-words += ["--overwrite"] * is_set(own.overwrite)
-words += [f"--sdk_container_image={own.sdk_container_image}"] * bool(own.sdk_container_image)
+if is_set(own.overwrite):
+    words.append("--overwrite")
+if own.sdk_container_image:
+    words.append(f"--sdk_container_image={own.sdk_container_image}")
 sys.exit(main(words))

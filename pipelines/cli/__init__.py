@@ -10,9 +10,9 @@ import threading
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
+from ...transforms.engine.beam_internals import LISTENER_THREAD
 from ...transforms.engine.errors import CorpusmillError, InputError
 from ..report.terminal import printable
-from ..runners.imports import refuse_imports
 
 INTERRUPTED = 130
 _CONFIG_ENDINGS = (".yaml", ".yml", ".json")
@@ -127,7 +127,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         _dispatch(list(sys.argv[1:] if argv is None else argv))
     except KeyboardInterrupt:
-        print("Interrupted. Run the same command to start again.", file=sys.stderr)
+        print("Interrupted. Run the same command to go on.", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -140,13 +140,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _unless_beams_listener(failure: threading.ExceptHookArgs) -> None:
     """That thread fails whenever a job server goes away, which the run reports in its own words."""
-    if getattr(failure.thread, "name", None) != "wait_until_finish_read":
+    if getattr(failure.thread, "name", None) != LISTENER_THREAD:
         threading.__excepthook__(failure)
 
 
 def program() -> NoReturn:
     """`main` in a process of our own, which may skip what only takes time."""
-    refuse_imports("pandas")
     gc.set_threshold(100_000)  # Importing Beam makes a great many objects that all stay.
     logging.getLogger("apache_beam").setLevel(logging.CRITICAL)  # It also logs at exit.
     threading.excepthook = _unless_beams_listener

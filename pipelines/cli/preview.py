@@ -4,33 +4,30 @@ import contextlib
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 from rich.console import Console
 from rich.text import Text
 
-from ...transforms.clean.cleaner import CleaningStep
-from ...transforms.clean.rows import clean_rows
-from ...transforms.dedup.exact import drop_copies
-from ...transforms.dedup.keys import add_keys
+from ...transforms.dedup.exact import dropping_step
+from ...transforms.dedup.keys import keying_step
 from ...transforms.engine import storage
 from ...transforms.engine.batch import ANNOTATIONS, POSITION, Batch
+from ...transforms.engine.step import run_steps
 from ...transforms.engine.workspace import Workspace
-from ...transforms.filter.rows import filter_rows
 from ...transforms.read import types
 from ...transforms.read.formats import read_file
-from ...transforms.read.numbering import number_rows
+from ...transforms.read.numbering import numbering_step
 from ...transforms.read.reading import Reading
-from ...transforms.spans.carrying import clean_with_spans
 from ...transforms.tokenize.rows import token_texts
 from ..config import Config
 from ..report.changes import changes
 from ..report.terminal import printable
-from ..runner import credentials_of
-from ..runners.imports import fetch_tokenizer
-from ..runners.pool import LocalPool
+from ..runners.options import credentials_of
+from ..runners.pool import call_in_own_process
 from ..tasks.corpus_job import CorpusJob
 
 SAMPLE_ROWS = 1000
@@ -44,18 +41,15 @@ _PLAIN_MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
 def preview(config: Config) -> None:
     credentials = credentials_of(config.beam)
     console = Console(highlight=False, soft_wrap=True)
-    with (
-        tempfile.TemporaryDirectory() as root,
-        storage.using(credentials),
-        LocalPool(1, credentials, lambda _: None) as pool,
-    ):
-        workspace, job = Workspace(root), CorpusJob(config, None)
-        pool.submit(fetch_tokenizer, config.tokenizer)
+    call = partial(call_in_own_process, credentials)
+    with tempfile.TemporaryDirectory() as root, storage.using(credentials):
+        job = CorpusJob(config, None)
         notices: set[str] = set()
         raw, places = _sample(job, notices)
         rules: dict[int, list[str]] = defaultdict(list)
-        done = _process(raw, config, workspace, rules) if len(raw) else raw
-        job.prepare(workspace, pool.call)
+        done = _process(replace(raw, rules_by_row=rules), job) if len(raw) else raw
+        job.stamps(call)
+        job.prepare(Workspace(root))
         reasons = {
             position: reason + (f" ({detail})" if detail else "")
             for table in done.dropped
@@ -72,7 +66,7 @@ def preview(config: Config) -> None:
                 new = kept[position][name][:SHOWN_CHARACTERS] if position in kept else old
                 _line(console, name, _coloured(old, new, console))
                 if position in kept and not staged.is_dictionary:
-                    _line(console, "tokens", " · ".join(pool.call(token_texts, new, staged)))
+                    _line(console, "tokens", " · ".join(token_texts(new, staged)))
             spans = kept.get(position, {}).get(ANNOTATIONS) or []
             text = kept[position]["text"] if spans else ""
             _line(
@@ -107,24 +101,16 @@ def _sample(job: CorpusJob, notices: set[str]) -> tuple[Batch, list[str]]:
     if not tables:
         return Batch(pa.table({})), []
     batch = Batch(types.concat(tables), tuple(job.selection.texts))
-    return number_rows(batch, 0, batch.rows.schema, job.config.input.max_row_bytes), places
+    schema = batch.rows.schema.serialize().to_pybytes()
+    return numbering_step(job.config.input.max_row_bytes)(batch, (0, schema)), places
 
 
-def _process(
-    raw: Batch, config: Config, workspace: Workspace, rules: dict[int, list[str]]
-) -> Batch:
-    def note(step: CleaningStep, rows: np.ndarray, *_: pl.Series) -> None:
-        for position in raw.numbers(POSITION)[rows].tolist():
-            if step.gate and step.name not in ("gaps", *rules[position]):
-                rules[position].append(step.name)
-
-    batch = clean_rows(raw, config.clean, note)
-    batch = filter_rows(
-        clean_with_spans(raw, config.clean) if config.task == "ner" else batch, config.filter
-    )
-    if config.dedup.enabled:
-        batch = drop_copies(add_keys(batch, config.clean), [], workspace, None, drop_all=True)
-    return batch
+def _process(raw: Batch, job: CorpusJob) -> Batch:
+    """With no answers from other parts, the copies within the sample are dropped."""
+    batch = run_steps(job.steps, raw)
+    if not job.config.dedup.enabled:
+        return batch
+    return dropping_step(None, drop_all=True)(keying_step(job.config.clean)(batch), [])
 
 
 def _varied(rows: int, rules: dict[int, list[str]], reasons: dict[int, str]) -> Iterator[int]:

@@ -1,7 +1,6 @@
 """An output folder through one run: locked, checked, given a work folder, and published to."""
 
 import contextlib
-import uuid
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -69,18 +68,21 @@ class OutputFolder:
         check_room(self.path, [*wanted, MANIFEST], listed_files(read_manifest(self.path)))
 
     @contextlib.contextmanager
-    def work_folder(self) -> Iterator[str]:
-        """A new one each time, so that nothing of a killed run can be taken for this one's."""
-        root = f"{self._work}/{uuid.uuid4().hex[:12]}"
+    def work_folder(self, name: str) -> Iterator[str]:
+        """`name` follows from all that decides the result. Work under any other name is removed."""
+        root = f"{self._work}/{name}"
         with _followed_by(lambda: None if self._leaves_work else self.remove_work(root)):
-            earlier = storage.names_in(self._work)
+            # Without that mark, an earlier run had begun to remove it.
+            earlier = storage.names_in(self._work) - ({name} if self.is_at_work(root) else set())
+            if name in earlier:
+                storage.remove_folder(root)
             storage.write(f"{root}/{_STARTED}", b"\n")
-            for name in earlier:
-                storage.remove_folder(f"{self._work}/{name}")
+            for other in earlier - {name}:
+                storage.remove_folder(f"{self._work}/{other}")
             yield root
 
     def leave_work(self) -> None:
-        """For a job that may still be running on a cluster."""
+        """For the next run to resume, or for a job that may still be running on a cluster."""
         self._leaves_work = True
 
     def hand_over(self, root: str) -> None:

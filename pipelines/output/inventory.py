@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...transforms.engine import storage
-from ...transforms.engine.errors import CorpusmillError
+from ...transforms.engine.errors import DamagedWork
 from ...transforms.engine.findings import Receipt
 from ...transforms.engine.output import MANIFEST
 
@@ -44,8 +44,8 @@ def _rows_in(entry: storage.Entry) -> int:
             return 0
 
 
-def _unlike_what_was_written(name: str, fault: str) -> CorpusmillError:
-    return CorpusmillError(
+def _unlike_what_was_written(name: str, fault: str) -> DamagedWork:
+    return DamagedWork(
         f"The new {name} {fault}, so nothing was published. Something changed it in the work "
         "folder, or the storage lost data. Run the same command again."
     )

@@ -8,7 +8,7 @@ import yaml
 
 from ...transforms.align.steps import LEXICON
 from ...transforms.engine.findings import Receipt
-from ...transforms.write.shards import shard_files
+from ...transforms.write.formats import shard_files
 from ..config import Config
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...transforms.dedup import held_out
 from ...transforms.engine import storage
-from ...transforms.engine.errors import CorpusmillError, InputError
+from ...transforms.engine.errors import DamagedWork, InputError
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.workspace import Workspace
 from ...transforms.spans.table import LABELS_FILE
@@ -15,8 +15,8 @@ from ...transforms.split.checks import check_splits
 from ...transforms.tokenize.frame import length_limit
 from ...transforms.tokenize.options import WORDS
 from ...transforms.vocabulary.preparing import Tokenizers
+from ...transforms.write.formats import DROPPED_FILES, FORMATS, shard_files
 from ...transforms.write.options import OutputOptions
-from ...transforms.write.shards import DROPPED_FILES, SINKS, shard_files
 from ..config import Config
 
 _TOKEN_FIGURES = (
@@ -29,8 +29,8 @@ _WORD_FIGURES = ("running", "running_unknown", "distinct", "distinct_unknown", "
 def figures_of(
     config: Config, findings: Findings, workspace: Workspace, tokenizers: Tokenizers
 ) -> dict[str, Any]:
-    counts, layout = findings.counts, workspace.layout
-    read, kept, dropped = int(layout.part_starts[-1]), counts["kept"].total(), counts["dropped"]
+    counts = findings.counts
+    read, kept, dropped = counts["rows"]["read"], counts["kept"].total(), counts["dropped"]
     _check_sum("rows were read", read, "kept or dropped", kept + dropped.total())
     _check_shards(config, findings)
     _check_yield(config.output, kept, dropped)
@@ -83,7 +83,7 @@ def _check_shards(config: Config, findings: Findings) -> None:
     counts = findings.counts
     _check_sum("rows were dropped", counts["dropped"].total(), "written", rows_in(DROPPED_FILES))
     rows = counts["packing"]["blocks"] if config.tokenize.pack else counts["kept"].total()
-    for format in SINKS.keys() & config.output.formats:
+    for format in (name for name in config.output.formats if FORMATS[name].sink):
         written = rows_in(*(shard_files(format, split) for split in config.split))
         _check_sum("rows were made", rows, f"written as {format}", written)
 
@@ -106,7 +106,7 @@ def _check_yield(options: OutputOptions, kept: int, dropped: Counter[str]) -> No
 
 def _check_sum(what: str, expected: int, fate: str, found: int) -> None:
     if found != expected:
-        raise CorpusmillError(
+        raise DamagedWork(
             f"{expected:,} {what}, but {found:,} {fate}. This is a fault in corpusmill, and "
             "nothing was published."
         )

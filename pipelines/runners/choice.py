@@ -25,10 +25,6 @@ class Runner(Protocol):
     def processes(self) -> int:
         """For the pool on this machine."""
 
-    @property
-    def replays(self) -> bool:
-        """Whether it may run a step again."""
-
     def check(self, paths: Iterable[str]) -> None:
         """Refuses options that cannot work, and paths that the workers cannot reach."""
 

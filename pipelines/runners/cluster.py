@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ...transforms.engine import storage
+from ...transforms.engine.beam_internals import portable_job_id
 from ...transforms.engine.errors import CorpusmillError, InputError
 from ..config import JobOptions
 from .failures import unwrapped
@@ -24,7 +25,6 @@ _OWN_FILE_SYSTEM = ("DOCKER", "EXTERNAL")
 
 class Cluster:
     processes = 1
-    replays = True
 
     def __init__(self, options: JobOptions) -> None:
         self.options, self.given = options, options.beam
@@ -69,7 +69,7 @@ class Cluster:
 
     def describe(self, result: Any) -> str | None:
         """The job's id and where to find it, or None while the cluster does not know it yet."""
-        return f"{result._job_id} at {self.given.get('job_endpoint', 'the job server')}"
+        return f"{portable_job_id(result)} at {self.given.get('job_endpoint', 'the job server')}"
 
     def cancel(self, result: Any) -> None:
         result.cancel()

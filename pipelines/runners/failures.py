@@ -4,10 +4,10 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-from ...transforms.engine.errors import CorpusmillError, InputError
+from ...transforms.engine.errors import CorpusmillError, DamagedWork, InputError
 
 _OUR_ERROR = re.compile(
-    r"(?s)\b(Input|Corpusmill|Storage)Error: (.*?)(?: \[while running|\n\n|\n\tat |\Z)"
+    r"(?s)\b(InputError|CorpusmillError|StorageError|DamagedWork): (.*?)(?: \[while running|\n\n|\n\tat |\Z)"
 )
 
 
@@ -23,4 +23,5 @@ def unwrapped() -> Iterator[None]:
         if not found:
             raise
         kind, message = found[-1]
-        raise (InputError if kind == "Input" else CorpusmillError)(message) from None
+        kinds = {"InputError": InputError, "DamagedWork": DamagedWork}
+        raise kinds.get(kind, CorpusmillError)(message) from None

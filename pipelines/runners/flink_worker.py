@@ -8,7 +8,7 @@ import os
 import threading
 import time
 
-from .imports import spare_worker
+from ...transforms.engine.beam_internals import run_sdk_worker
 from .pool import WORKER_ENVIRONMENT
 
 
@@ -25,11 +25,9 @@ def main() -> None:
     args, _ = parser.parse_known_args()
     threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
     os.environ.update(WORKER_ENVIRONMENT)
-    spare_worker()
 
     import grpc
     from apache_beam.portability.api import beam_provision_api_pb2, beam_provision_api_pb2_grpc
-    from apache_beam.runners.worker import sdk_worker_main
     from google.protobuf import json_format, text_format
 
     with grpc.insecure_channel(args.provision_endpoint) as channel:
@@ -43,4 +41,4 @@ def main() -> None:
         LOGGING_API_SERVICE_DESCRIPTOR=text_format.MessageToString(info.logging_endpoint),
         RUNNER_CAPABILITIES=" ".join(info.runner_capabilities),
     )
-    sdk_worker_main.main([])
+    run_sdk_worker()

@@ -7,6 +7,8 @@ import argparse
 import signal
 import sys
 
+from ...transforms.engine.beam_internals import start_worker_pool
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -15,12 +17,7 @@ def main() -> None:
         "--boot", default="/opt/apache/beam/boot", help="Beam's launcher of a worker"
     )
     args = parser.parse_args()
-
-    from apache_beam.runners.worker.worker_pool_main import BeamFnExternalWorkerPoolServicer
-
-    _, server = BeamFnExternalWorkerPoolServicer.start(
-        use_process=True, port=args.port, container_executable=args.boot, host="127.0.0.1"
-    )
+    server = start_worker_pool("127.0.0.1", args.port, args.boot)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Beam ends its workers at exit.
     try:
         server.wait_for_termination()

@@ -1,17 +1,14 @@
 """Runs a graph in this process, with the heavy calls in the pool's."""
 
-import contextlib
-from collections.abc import Callable, Iterable, Iterator
-from functools import partialmethod
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ...transforms.engine import executor
+from ...transforms.engine.beam_internals import prompt_bundles
 from ..config import JobOptions
 from .failures import unwrapped
 from .options import NO_TYPE_CHECKS, beam_flags
 from .pool import LocalPool
-
-_SAMPLING_PERIOD_MS = 5
 
 
 class Local:
@@ -20,7 +17,7 @@ class Local:
     def __init__(self, options: JobOptions) -> None:
         self._options = options
         self.processes = options.local_workers
-        self.replays = "direct_runner_bundle_repeat" in options.beam
+        self._replays = "direct_runner_bundle_repeat" in options.beam
 
     def check(self, paths: Iterable[str]) -> None:
         """The workers see what this process sees."""
@@ -35,24 +32,8 @@ class Local:
         flags = beam_flags({name: v for name, v in self._options.beam.items() if name != "runner"})
         pipeline = beam.Pipeline(FnApiRunner(), PipelineOptions([*flags, *ours]))
         try:
-            with unwrapped(), executor.using(pool), _prompt_bundles():
+            with unwrapped(), executor.using(pool, self._replays), prompt_bundles():
                 build(pipeline)
                 pipeline.run().wait_until_finish()
         except Exception as error:
             raise pool.failure or error from None
-
-
-@contextlib.contextmanager
-def _prompt_bundles() -> Iterator[None]:
-    """A bundle ends only when its profiling thread next wakes, by default after up to 0.2 s.
-
-    All workers would be idle for that long after each stage, and Beam has no option for it.
-    """
-    from apache_beam.runners.worker.statesampler import StateSampler
-
-    original = StateSampler.__init__
-    StateSampler.__init__ = partialmethod(original, sampling_period_ms=_SAMPLING_PERIOD_MS)
-    try:
-        yield
-    finally:
-        StateSampler.__init__ = original

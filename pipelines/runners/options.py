@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ...transforms.engine.beam_internals import option_parser
 from ...transforms.engine.errors import InputError, suggestion
 from ...transforms.engine.storage import Credentials
 
@@ -22,20 +23,15 @@ def beam_flags(beam: Mapping[str, Any]) -> list[str]:
     if not beam:
         return []
     with quiet():
-        from apache_beam.options.pipeline_options import PipelineOptions, _BeamArgumentParser
-
-    parser = _BeamArgumentParser(
-        allow_abbrev=False, exit_on_error=False, conflict_handler="resolve"
-    )
-    for group in PipelineOptions.__subclasses__():
-        group._add_argparse_args(parser)
-    known, flags = parser._option_string_actions, []
+        parser, known = option_parser()
+    flags = []
     for name, given in beam.items():
         if f"--{name}" not in known:
             names = [*known, *(f"--{own}" for own in _OWN_FLAGS)]
             raise InputError(f"--{name} is not a known option.{suggestion(f'--{name}', names)}")
         if known[f"--{name}"].nargs == 0:
-            flags += [f"--{name}"] * is_set(given)
+            if is_set(given):
+                flags.append(f"--{name}")
         else:
             flags += [
                 f"--{name}={value}" for value in (given if isinstance(given, list) else [given])
@@ -57,14 +53,16 @@ def credentials_of(beam: Mapping[str, Any]) -> Credentials:
 
 @contextlib.contextmanager
 def quiet() -> Iterator[None]:
-    """Beam logs an error before it raises it, and warns of threads and of extras that are absent."""
-    logger, silent = logging.getLogger("apache_beam"), logging.NullHandler()
-    level = logger.level
-    logger.setLevel(level or logging.CRITICAL)
+    """Beam logs an error before it raises it, and it and the Hub warn of what does not matter here."""
+    loggers = [logging.getLogger(name) for name in ("apache_beam", "huggingface_hub.utils._http")]
+    levels, silent = [logger.level for logger in loggers], logging.NullHandler()
+    for logger in loggers:
+        logger.setLevel(logger.level or logging.CRITICAL)
     # With no handler at all, Beam installs one of its own for the whole process.
     logging.root.addHandler(silent)
     try:
         yield
     finally:
-        logger.setLevel(level)
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
         logging.root.removeHandler(silent)

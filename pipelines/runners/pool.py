@@ -1,4 +1,8 @@
-"""Starts worker processes, lends them to threads, and ends them all at the first failure."""
+"""Starts worker processes, lends them to threads, and ends them all at the first failure.
+
+Beam's own process mode opens unauthenticated ports on every interface, and hangs when a worker is
+killed. The pools of the standard library need a `__main__` guard, and outlive a killed parent.
+"""
 
 import os
 import signal
@@ -12,7 +16,6 @@ from typing import Any, Self
 
 from ...transforms.engine.errors import CorpusmillError
 from ...transforms.engine.storage import Credentials
-from .imports import import_stages
 
 WORKER_ENVIRONMENT = {
     # A process has one core; more threads would only fight over it.
@@ -70,29 +73,37 @@ def _cause_of_death(status: int) -> str:
     return f"A worker process was killed by {signal.Signals(-status).name}.{way_out}"
 
 
+def _import_stages() -> None:
+    from ...transforms.read import sources  # noqa: F401
+    from ...transforms.write import shards  # noqa: F401
+
+
+def call_in_own_process(credentials: Credentials, function: Callable[..., Any], *args: Any) -> Any:
+    """For a check whose imports, such as transformers and with it torch, should not stay in memory."""
+    with LocalPool(1, credentials, lambda _: None) as pool:
+        return pool.call(function, *args)
+
+
 class LocalPool:
     def __init__(self, size: int, credentials: Credentials, on_call: Callable[[str], None]) -> None:
         self.size = size
         self.failure: BaseException | None = None
         self._credentials, self._on_call = credentials, on_call
-        self._workers = [_Worker(credentials)]
-        self._idle = list(self._workers)
+        self._workers: list[_Worker] = []
+        self._idle: list[_Worker] = []
         self._changed = threading.Condition()
         self._threads = ThreadPoolExecutor(size)
 
-    def start_ahead(self, input_bytes: int) -> None:
-        """Let as many processes as the input can keep busy do their imports now."""
-        for _ in range(min(self.size, 2 + (input_bytes >> 21))):
-            self.submit(import_stages)
-
-    def start_no_more(self) -> None:
-        self.size = len(self._workers)
+    def start_ahead(self) -> None:
+        """Let the processes do their imports while this one does its own."""
+        for _ in range(self.size):
+            self.submit(_import_stages)
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
         return self._threads.submit(self.call, function, *args)
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
-        worker = self._borrow(getattr(function, "uses_transformers", False))
+        worker = self._borrow()
         try:
             self._on_call(function.__name__)
             return worker.call(function, args)
@@ -104,17 +115,12 @@ class LocalPool:
                 self._idle.append(worker)
                 self._changed.notify_all()
 
-    def _borrow(self, needs_first: bool) -> _Worker:
+    def _borrow(self) -> _Worker:
         with self._changed:
             while not self.failure:
-                free = [w for w in self._idle if w is self._workers[0] or not needs_first]
-                if free:
-                    # The first is taken last, since only it can serve some calls.
-                    chosen = max(free, key=self._workers.index)
-                    self._idle.remove(chosen)
-                    return chosen
-                # Started on demand, so that a small input does not wait for 32 processes.
-                if not needs_first and len(self._workers) < self.size:
+                if self._idle:
+                    return self._idle.pop()
+                if len(self._workers) < self.size:
                     self._workers.append(_Worker(self._credentials))
                     return self._workers[-1]
                 self._changed.wait()

@@ -11,7 +11,6 @@ from multiprocessing.connection import Connection
 
 from ...transforms.engine import storage
 from ...transforms.engine.errors import CorpusmillError, from_os_error
-from .imports import spare_worker
 
 
 def _exit_with_parent() -> None:
@@ -22,7 +21,6 @@ def _exit_with_parent() -> None:
 
 def serve(connection: Connection) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    spare_worker()
     gc.set_threshold(100_000)
     with contextlib.suppress(EOFError, ConnectionError), storage.using(connection.recv()):
         while True:

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.workspace import Workspace
+from ...transforms.read.files import InputFile
 from ..config import AlignConfig, Config
 
 Finisher = Callable[[Findings], dict[str, Any]]
@@ -15,12 +16,8 @@ class Job(Protocol):
     """Its methods are called in this order."""
 
     @property
-    def size(self) -> int:
-        """The bytes of its input."""
-
-    @property
-    def is_small(self) -> bool:
-        """Done in less time than a second process takes to start."""
+    def useful_processes(self) -> int:
+        """More would take longer to start than they save."""
 
     def paths(self) -> list[str]:
         """What the workers read."""
@@ -28,11 +25,11 @@ class Job(Protocol):
     def check_input(self) -> None:
         """Fails on input that is plainly of the wrong form."""
 
-    def stamps(self) -> dict[str, Any]:
-        """Parts of the fingerprint, which change whenever the input does."""
+    def stamps(self, call: Callable[..., Any]) -> dict[str, Any]:
+        """Parts of the fingerprint, which change with the input. `call` runs a function elsewhere."""
 
-    def prepare(self, workspace: Workspace, call: Callable[..., Any]) -> None:
-        """Stages what the workers need. `call` runs a function in a worker."""
+    def prepare(self, workspace: Workspace) -> None:
+        """Stages what the workers need."""
 
     def outputs(self) -> list[str]:
         """Globs of the files that it can write."""
@@ -43,11 +40,11 @@ class Job(Protocol):
     def finisher(self, workspace: Workspace) -> Finisher: ...
 
 
-def job_for(config: Config | AlignConfig, output: str) -> Job:
+def job_for(config: Config | AlignConfig, output: str, data: InputFile | None) -> Job:
     if isinstance(config, AlignConfig):
         from .align_job import AlignJob
 
         return AlignJob(config, output)
     from .corpus_job import CorpusJob
 
-    return CorpusJob(config, output)
+    return CorpusJob(config, output, data)

@@ -14,26 +14,25 @@ from ...transforms.engine.findings import Findings
 from ...transforms.engine.output import CARD, REPORT
 from ...transforms.engine.workspace import Workspace
 from ...transforms.read.files import InputFile, list_files
-from ...transforms.write.shards import DROPPED_FILES
+from ...transforms.read.sources import most_readers
+from ...transforms.write.formats import DROPPED_FILES
 from ..config import AlignConfig
 from ..report.documents import write_alignment_documents
 from . import Finisher
 
 
 class AlignJob:
-    is_small = False
-
     def __init__(self, config: AlignConfig, output: str) -> None:
         self.config = config
         keys = ("source", "target", "dictionary", "test", "words")
         given = {key: getattr(config, key) for key in keys}
         self._files = {key: _one_file(path, output) for key, path in given.items() if path}
-        self.size = sum(file.size for file in self._files.values())
+        self.useful_processes = most_readers(list(self._files.values()))
 
     def paths(self) -> list[str]:
         return [file.path for file in self._files.values()]
 
-    def stamps(self) -> dict[str, Any]:
+    def stamps(self, call: Callable[..., Any]) -> dict[str, Any]:
         return {"input": [(file.path, file.size, file.stamp) for file in self._files.values()]}
 
     def check_input(self) -> None:
@@ -47,7 +46,7 @@ class AlignJob:
         read_pairs(lists["dictionary"])
         self._inputs = Inputs(sides, lists)
 
-    def prepare(self, workspace: Workspace, call: Callable[..., Any]) -> None:
+    def prepare(self, workspace: Workspace) -> None:
         """The workers need only the input."""
 
     def outputs(self) -> list[str]:

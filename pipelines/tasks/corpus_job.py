@@ -7,34 +7,33 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ...transforms.custom.source import NamedFunction
 from ...transforms.dedup import against
 from ...transforms.dedup.held_out import Corpus
 from ...transforms.dedup.keys import recipe
 from ...transforms.dedup.stored import KEY_FILES
 from ...transforms.engine import storage
+from ...transforms.engine.errors import InputError
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.output import CARD, REPORT, SHARD_NUMBERS
+from ...transforms.engine.step import Step
 from ...transforms.engine.workspace import Workspace
 from ...transforms.read.columns import Selection
-from ...transforms.read.files import InputFile, list_files, with_targets
-from ...transforms.read.sources import is_one_small_source, probe
+from ...transforms.read.files import InputFile, Listing, list_files, with_targets
+from ...transforms.read.sources import most_readers, probe
 from ...transforms.spans import annotations
 from ...transforms.spans.table import LABELS_FILE
+from ...transforms.tokenize.frame import Frame
 from ...transforms.tokenize.options import WORDS
 from ...transforms.tokenize.staged import NEW_TOKENS
-from ...transforms.vocabulary.preparing import Tokenizers, prepare_tokenizers
-from ...transforms.write.shards import DROPPED_FILES, shard_files
+from ...transforms.vocabulary.preparing import SavedTokenizer, Tokenizers, Wanted
+from ...transforms.write.formats import DROPPED_FILES, shard_files
 from ..config import Config
+from ..output.manifest import STEPS_PART
 from ..report.documents import write_documents
 from ..report.figures import figures_of
-from . import Finisher
-
-
-def selection_of(config: Config) -> Selection:
-    selection = Selection.of(config.input, config.needed_columns, config.task == "translation")
-    if config.task == "ner":
-        return annotations.with_spans(selection, config.ner, config.input.spans_column)
-    return selection
+from . import Finisher, given_data
+from .steps import row_steps, selection_of
 
 
 @dataclass(frozen=True)
@@ -46,56 +45,71 @@ class Plan:
     files: list[InputFile]
     selection: Selection
     against: against.Against
-    recipe: dict[str, Any]
+    steps: list[Step]
     tokenizers: Tokenizers
 
 
 class CorpusJob:
-    def __init__(self, config: Config, output: str | None) -> None:
-        self.config, self.selection = config, selection_of(config)
-        listing = list_files(config.input.paths, output)
+    def __init__(self, config: Config, output: str | None, data: InputFile | None = None) -> None:
+        self.config, self.selection, self.steps = config, selection_of(config), row_steps(config)
+        listing = Listing([data], []) if data else list_files(config.input.paths, output)
         self.files = with_targets(listing.files, config.input.target_paths, output)
-        self.size = sum(file.size for file in self.files)
-        self._skipped = listing.skipped
-        self._recipe = recipe(config.clean, len(self.selection.texts))
+        self._data, self._skipped = data, listing.skipped
         corpus = Corpus(
             options=config.input,
             endings=frozenset(file.suffix for file in self.files),
             has_pairs=config.task == "translation",
             annotated_text=annotations.text_alone if config.task == "ner" else None,
         )
-        self._against = against.resolve(config.dedup.against, corpus, self._recipe, output)
+        made_by = recipe(config.clean, len(self.selection.texts))
+        self._against = against.resolve(config.dedup.against, corpus, made_by, output)
 
     @property
-    def is_small(self) -> bool:
-        """Done in less time than a second process takes to load the tokenizer."""
-        alone = not self._against.outputs and not self._against.test_sets
-        return alone and is_one_small_source(self.files)
+    def useful_processes(self) -> int:
+        return most_readers([*self.files, *self._against.files]) + len(self._against.outputs)
+
+    def _input(self) -> list[InputFile]:
+        return [side for file in self.files for side in (file, file.target) if side]
 
     def paths(self) -> list[str]:
-        """What the workers read."""
-        targets = [file.target for file in self.files if file.target]
-        files = [file.path for file in (*self.files, *targets, *self._against.files)]
-        return files + [keys.folder for keys in self._against.outputs]
+        files = [*(() if self._data else self._input()), *self._against.files]
+        return [file.path for file in files] + [keys.folder for keys in self._against.outputs]
 
     def check_input(self) -> None:
         probe(self.files, self.config.input, self.selection)
 
-    def stamps(self) -> dict[str, Any]:
-        files = [side for file in self.files for side in (file, file.target) if side]
-        return {
-            "input": [(file.path, file.name, file.size, file.stamp) for file in files],
-            "content of dedup.against": self._against.stamps(),
-        }
-
-    def prepare(self, workspace: Workspace, call: Callable[..., Any]) -> None:
-        config = self.config
-        arguments = (config.tokenizer, config.task, config.tokenize, config.vocabulary)
-        self.tokenizers: Tokenizers = call(prepare_tokenizers, workspace, *arguments)
+    def stamps(self, call: Callable[..., Any]) -> dict[str, Any]:
+        config, options = self.config, self.config.tokenize
         if "spacy" in config.output.formats:
             from ...transforms.spans.docbin import check_language
 
             call(check_language, config.ner.language)
+        wanted = Wanted(
+            config.tokenizer,
+            has_pairs=config.task == "translation",
+            extends=config.vocabulary.extends,
+            source_language=options.source_language,
+            target_language=options.target_language,
+        )
+        self._saved = SavedTokenizer(wanted, call)
+        return {
+            "input": [file.identity for file in self.files],
+            "content of dedup.against": self._against.stamps(),
+            STEPS_PART: [NamedFunction.find(name).source_hash for name in config.steps],
+            "tokenizer": self._saved.content_hash,
+        }
+
+    def prepare(self, workspace: Workspace) -> None:
+        config = self.config
+        if self._data and (storage.is_remote(workspace.root) or config.shared_paths):
+            self.files = [given_data.copy(self._data, workspace.root)]
+        self.tokenizers = source, target = self._saved.stage(workspace.path("tokenizer"))
+        if config.task == "ner" and not source.engine:
+            raise InputError(
+                f"{config.tokenizer} gives no offsets, which labels need. Choose a fast tokenizer."
+            )
+        Frame.of(source, config.tokenize)  # Refuses a length that cannot work.
+        Frame.of(target, config.tokenize.for_target())
 
     def outputs(self) -> list[str]:
         config, staged = self.config, self.tokenizers.source.folder
@@ -108,7 +122,7 @@ class CorpusJob:
             folders = ["tokenizer/source", "tokenizer/target"]
             names += ["vocabulary-target.parquet", "vocabulary-target.csv"]
         files = [entry.path[len(staged) + 1 :] for entry in storage.files_below(staged)]
-        if config.vocabulary.add or config.vocabulary.include:
+        if config.vocabulary.extends:
             files.append(NEW_TOKENS)
         return names + [f"{folder}/{name}" for folder in folders for name in files]
 
@@ -119,7 +133,7 @@ class CorpusJob:
             files=self.files,
             selection=self.selection,
             against=self._against,
-            recipe=self._recipe,
+            steps=self.steps,
             tokenizers=self.tokenizers,
         )
         return importlib.import_module(f"..{self.config.task}", __name__).build(pipeline, plan)

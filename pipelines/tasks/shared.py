@@ -5,38 +5,42 @@ from typing import Any
 
 import apache_beam as beam
 
+from ...transforms.clean.transform import CleanText
+from ...transforms.dedup.earlier import earlier_keys
 from ...transforms.dedup.near.transform import DropNearDuplicates
-from ...transforms.dedup.transform import Deduplicate, DropSourcesIn, EarlierKeys
+from ...transforms.dedup.transform import Deduplicate, DropSourcesIn
 from ...transforms.engine.beam import MergeFindings
-from ...transforms.filter.transform import FilterRows
+from ...transforms.engine.rows import Rows, Steps
 from ...transforms.read.transform import ReadCorpus
+from ...transforms.split.options import SplitOptions
 from ...transforms.split.transform import SplitRows
 from ...transforms.tokenize.staged import StagedTokenizer
-from ...transforms.vocabulary.transform import CountWords, ExtendTokenizer
+from ...transforms.vocabulary.transform import CountWords, ExtendTokenizer, ShowSample
 from .corpus_job import Plan
 
 
-def read(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection:
-    return pipeline | ReadCorpus(plan.config.input, plan.workspace, plan.selection, plan.files)
-
-
-def filter_and_split(
-    parts: beam.PCollection, plan: Plan, compared: str | None = None
+def split_rows(
+    pipeline: beam.Pipeline, plan: Plan, compared: str | None = None
 ) -> beam.PCollection:
-    """Filter, deduplicate and split cleaned parts."""
-    config, workspace = plan.config, plan.workspace
-    against, earlier = plan.against, None
-    parts |= FilterRows(config.filter)
-    if config.task == "translation" and against.test_sets:
+    """Read, clean, filter, deduplicate and split."""
+    config, workspace, against = plan.config, plan.workspace, plan.against
+    parts = (
+        pipeline
+        | ReadCorpus(config.input, workspace, plan.selection, plan.files)
+        | CleanText(config.clean, plan.steps[0])
+        | Steps(*plan.steps[1:])
+    )
+    if config.task == "translation":
         test_sets, against = replace(against, outputs=[]), replace(against, test_sets=[])
-        sources = parts.pipeline | "Test sets" >> EarlierKeys(test_sets, workspace, config.clean)
-        parts |= DropSourcesIn(sources, workspace, config.clean)
-    if against.outputs or against.test_sets:
-        earlier = parts.pipeline | EarlierKeys(against, workspace, config.clean)
-    parts |= Deduplicate(workspace, config.dedup, config.clean, earlier, compared)
+        if sources := earlier_keys(pipeline, "Test sets", test_sets, workspace, config.clean):
+            parts |= DropSourcesIn(sources)
+    earlier = earlier_keys(pipeline, "Earlier keys", against, workspace, config.clean)
+    parts |= Deduplicate(config.dedup.model_copy(update={"against": ()}), earlier, compared)
     if config.dedup.near:
-        parts |= DropNearDuplicates(workspace, config.dedup, config.clean)
-    return parts | SplitRows(workspace, config, has_copies=not config.dedup.enabled)
+        parts |= DropNearDuplicates(config.dedup)
+    # These keys alone, so that the checkpoint does not depend on the rest of the config.
+    options = SplitOptions(**{key: getattr(config, key) for key in SplitOptions.model_fields})
+    return parts | SplitRows(options)
 
 
 def vocabulary(
@@ -46,14 +50,17 @@ def vocabulary(
     columns: tuple[str, ...] = ("text",),
     names: tuple[str, str] = ("tokenizer", "vocabulary.parquet"),
 ) -> dict[str, Any]:
-    config, workspace, side = plan.config, plan.workspace, columns[0]
     return (
         parts
-        | f"CountWords {side}" >> CountWords(workspace, base, config.training_split, columns)
-        | f"ExtendTokenizer {side}"
-        >> ExtendTokenizer(workspace, base, config.vocabulary, side, names)
+        | f"CountWords {columns[0]}" >> CountWords(base, columns)
+        | f"ExtendTokenizer {columns[0]}" >> ExtendTokenizer(plan.config.vocabulary, names)
     )
 
 
-def all_findings(*findings: beam.PCollection) -> beam.PCollection:
-    return findings | "Gather findings" >> beam.Flatten() | MergeFindings()
+def all_findings(
+    parts: beam.PCollection, written: beam.PCollection, *extended: dict[str, Any]
+) -> beam.PCollection:
+    """The report's sample is tokenized by the first of `extended`."""
+    findings = (written, *(side["findings"] for side in extended))
+    merged = findings | "Gather findings" >> beam.Flatten() | MergeFindings()
+    return merged | ShowSample(extended[0]["tokenizer"], Rows.of(parts, "The report").stored)

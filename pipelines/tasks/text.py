@@ -2,22 +2,14 @@
 
 import apache_beam as beam
 
-from ...transforms.clean.transform import CleanText
-from ...transforms.tokenize.packing import packer
-from ...transforms.tokenize.transform import ShowSample, Tokenize
+from ...transforms.tokenize.transform import Tokenize
 from ...transforms.write.transform import WriteDataset
 from .corpus_job import Plan
-from .shared import all_findings, filter_and_split, read, vocabulary
+from .shared import all_findings, split_rows, vocabulary
 
 
 def build(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection:
-    config, base = plan.config, plan.tokenizers.source
-    rows = filter_and_split(read(pipeline, plan) | CleanText(config.clean), plan)
-    extended = vocabulary(rows, plan, base)
-    pack = packer(base, config.tokenize)
-    written = (
-        rows
-        | Tokenize(extended["tokenizer"], config.tokenize)
-        | WriteDataset(plan.workspace, config.output.formats, plan.recipe, reshape=pack)
-    )
-    return all_findings(written, extended["findings"]) | ShowSample(base, extended["tokenizer"])
+    config, rows = plan.config, split_rows(pipeline, plan)
+    extended = vocabulary(rows, plan, plan.tokenizers.source)
+    tokenized = rows | Tokenize(extended["tokenizer"], config.tokenize)
+    return all_findings(rows, tokenized | WriteDataset(config.output.formats), extended)

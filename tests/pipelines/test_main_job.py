@@ -90,7 +90,7 @@ def test_used_work_files_go_unless_a_step_may_run_again(tmp_path, replays):
 
     def look(call):
         if call == "write_shard":
-            left.extend(tmp_path.glob("out/.corpusmill-work/*/read/*"))
+            left.extend(tmp_path.glob("out/.corpusmill-work/*/read-*/*.arrow"))
 
     calls_of(tmp_path, look, beam={"direct_runner_bundle_repeat": 1} if replays else {})
     assert bool(left) == replays
@@ -139,7 +139,7 @@ def test_padding_truncation_and_their_account(tmp_path):
 def test_padded_rows_are_made_a_slice_at_a_time(tmp_path, monkeypatch):
     settings = {"tokenize": {"max_length": 30, "padding": "max_length"}}
     whole = mill(tmp_path, SAMPLE, **settings)
-    monkeypatch.setattr("corpusmill.transforms.tokenize.transform._PADDED_TOKENS_AT_ONCE", 1000)
+    monkeypatch.setattr("corpusmill.transforms.tokenize.rows._PADDED_TOKENS_AT_ONCE", 1000)
     sliced = mill(tmp_path, SAMPLE, **settings)
     assert pq.ParquetFile(next(sliced.path.glob("data/*"))).num_row_groups == 3
     assert (sliced.rows(), sliced.manifest["tokens"]) == (whole.rows(), whole.manifest["tokens"])

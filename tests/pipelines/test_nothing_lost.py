@@ -68,7 +68,7 @@ def assert_all_end(processes):
 def test_a_killed_run_leaves_no_dataset_and_the_next_equals_a_clean_one(tmp_path, large):
     assert command(*words(large, tmp_path / "clean")).returncode == 0
     out = tmp_path / "out"
-    for stage in ("copies", "output/data"):
+    for stage in ("copies-*", "output/data"):
         process, children = start_until(stage, large, out)
         process.kill()
         process.wait()
@@ -118,7 +118,7 @@ def test_a_strangers_folder_is_never_emptied(tmp_path, file):
 
 
 def test_a_second_run_is_locked_out_and_nothing_listens(tmp_path, large):
-    process, children = start_until("copies", large, tmp_path / "out")
+    process, children = start_until("copies-*", large, tmp_path / "out")
     process.suspend()
     try:
         assert [

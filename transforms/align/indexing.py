@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from ..engine import tables
+from ..engine.checkpoint import Checkpoint
 from ..engine.errors import InputError
 from ..engine.findings import Findings
-from ..engine.workspace import Workspace
+from ..engine.part import Part
 from ..read.files import InputFile
-from ..write.shards import parquet_sink
+from ..write.formats import parquet_sink
 from .mapping import unit_length
-from .vectors import Piece, VectorFile, matrix_of
+from .vectors import SIDES, VectorFile, matrix_of
 from .word_lists import WordIndex, read_pairs, read_words
 
 Dropped = list[tuple[str, int, str, str]]
@@ -30,14 +31,14 @@ class Inputs(NamedTuple):
 class VectorBlock:
     index: int
     side: int
-    path: str
+    part: Part
     unusable: tuple[int, ...]
     start: int
     end: int
     """Its usable rows' numbers among those of its side."""
 
     def load(self) -> pa.Table:
-        table = tables.load(self.path)
+        table = tables.load(self.part.path)
         if self.unusable:
             table = table.take(np.delete(np.arange(len(table)), self.unusable))
         return table.set_column(0, "word", table["word"].cast(pa.string()))
@@ -57,11 +58,13 @@ class Index(NamedTuple):
         return [block for block in self.blocks if block.side == side]
 
 
-def index_words(pieces: list[Piece], inputs: Inputs, workspace: Workspace) -> Index:
+def index_words(parts: list[Part], inputs: Inputs, checkpoint: Checkpoint) -> Index:
     findings, dropped, blocks = Findings(), Dropped(), list[VectorBlock]()
     means, indices = [], []
     for side, vectors in enumerate(inputs.sides):
-        own = sorted(piece for piece in pieces if piece.side == side)
+        own = sorted(
+            (part for part in parts if part.split == SIDES[side]), key=lambda part: part.index
+        )
         rows, mean = _index_side(own, vectors, blocks, dropped, findings)
         means.append(mean)
         indices.append(WordIndex(rows))
@@ -81,14 +84,14 @@ def index_words(pieces: list[Piece], inputs: Inputs, workspace: Workspace) -> In
         findings.count("notices", {f"{seen:,} test words are also in the dictionary.": 1})
     findings.count("dropped", Counter(reason for _, _, reason, _ in dropped))
     if dropped:
-        with parquet_sink(workspace, "dropped-00000-of-00001", findings, "dropped") as write:
+        with parquet_sink(checkpoint, "dropped-00000-of-00001", findings, "dropped") as write:
             names = ["source_file", "source_row", "reason", "text"]
             write(pa.table(list(zip(*dropped, strict=True)), names))
     return Index(blocks, means, pairs, wanted, findings)
 
 
 def _index_side(
-    pieces: list[Piece],
+    parts: list[Part],
     vectors: VectorFile,
     blocks: list[VectorBlock],
     dropped: Dropped,
@@ -96,8 +99,8 @@ def _index_side(
 ) -> tuple[dict[str, int], np.ndarray]:
     rows: dict[str, int] = {}
     total, read, name = np.zeros(vectors.dimensions), 0, vectors.file.name
-    for piece in pieces:
-        table, start, unusable = tables.load(piece.path), len(rows), []
+    for part in parts:
+        table, start, unusable = tables.load(part.path), len(rows), []
         matrix = matrix_of(table)
         for at, (raw, is_set) in enumerate(
             zip(table["word"].to_pylist(), np.count_nonzero(matrix, axis=1).tolist(), strict=True)
@@ -112,7 +115,14 @@ def _index_side(
         read += len(table)
         if len(rows) > start:
             blocks.append(
-                VectorBlock(len(blocks), piece.side, piece.path, tuple(unusable), start, len(rows))
+                VectorBlock(
+                    len(blocks),
+                    SIDES.index(str(part.split)),
+                    part,
+                    tuple(unusable),
+                    start,
+                    len(rows),
+                )
             )
     if vectors.promised_rows not in (None, read):
         raise InputError(

@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 
 from ..engine import storage, tables
 from ..engine.arrays import lists_of, offsets_of, whole
+from ..engine.checkpoint import Checkpoint
 from ..engine.findings import Findings
 from ..engine.receipts import staged_file
-from ..engine.workspace import Workspace
 from .indexing import Index, VectorBlock
 from .mapping import Mapping, Sums, fit, prepared, unit_length
 from .neighbours import Best, tiles
@@ -28,10 +28,10 @@ _QUERIES_FOR_RECALL = 100
 class Context:
     index: Index
     options: AlignOptions
-    workspace: Workspace
+    checkpoint: Checkpoint
 
     def path(self, block: VectorBlock, name: str) -> str:
-        return self.workspace.path(f"aligned/{block.index}.{name}")
+        return self.checkpoint.path(f"aligned/{block.index}.{name}")
 
     def mapped(self, block: VectorBlock) -> np.ndarray:
         return matrix_of(tables.load(self.path(block, "arrow")))
@@ -66,11 +66,11 @@ def learn(sums: Sums, context: Context) -> Mapping:
     if context.options.method == "whitened":
         arrays |= dict(zip(("source_mean", "target_mean"), context.index.means, strict=True))
     np.savez(saved, allow_pickle=False, **arrays)
-    storage.write(context.workspace.output_path("mapping.npz"), saved.getvalue())
+    storage.write(context.checkpoint.output_path("mapping.npz"), saved.getvalue())
     if mapping.losses:
         lines = (f"{step},{loss!r}\n" for step, loss in enumerate(mapping.losses))
         storage.write(
-            context.workspace.output_path("loss.csv"), f"step,loss\n{''.join(lines)}".encode()
+            context.checkpoint.output_path("loss.csv"), f"step,loss\n{''.join(lines)}".encode()
         )
     return mapping._replace(losses=[])
 
@@ -151,17 +151,17 @@ def search_block(block: VectorBlock, context: Context, _: object) -> Findings:
 
 def assemble(findings: Findings, context: Context) -> Findings:
     """Joins the blocks' files into the output's."""
-    workspace, sources = context.workspace, context.index.side(0)
+    checkpoint, sources = context.checkpoint, context.index.side(0)
     findings = Findings.merge([findings, context.index.findings])
     for side, name in enumerate(("source.vec", "target.vec")):
         blocks = context.index.side(side)
-        with staged_file(workspace, name, findings) as file:
+        with staged_file(checkpoint, name, findings) as file:
             file.write(f"{blocks[-1].end} {len(context.index.means[1])}\n".encode())
             for block in blocks:
                 file.write(storage.read(context.path(block, "vec")))
     schema = tables.load(context.path(sources[0], "lexicon")).schema
     with (
-        staged_file(workspace, LEXICON, findings) as file,
+        staged_file(checkpoint, LEXICON, findings) as file,
         pq.ParquetWriter(file, schema) as writer,
     ):
         for block in sources:

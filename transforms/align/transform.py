@@ -5,12 +5,13 @@ from typing import Any
 import apache_beam as beam
 
 from ..engine.beam import MergeFindings, Spread, Work
+from ..engine.checkpoint import Checkpoint
 from ..engine.workspace import Workspace
 from . import steps
 from .indexing import Inputs, VectorBlock, index_words
 from .mapping import Sums
 from .options import AlignOptions
-from .vectors import plan_shares, read_vectors
+from .vectors import plan_ranges, read_vectors
 
 
 class AlignVectors(beam.PTransform):
@@ -21,37 +22,41 @@ class AlignVectors(beam.PTransform):
         self._inputs, self._options, self._workspace = inputs, options, workspace
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
+        checkpoint = Checkpoint.first(self._workspace, "align", self._inputs, self._options)
+        ranges = [(one.number, one) for one in plan_ranges(self._inputs.sides)]
         contexts = (
             begin
-            | beam.Create(list(plan_shares(self._inputs.sides)))
-            | Work(read_vectors, self._workspace)
+            | beam.Create(ranges)
+            | Work(checkpoint, read_vectors, checkpoint)
             | beam.FlatMap()
-            | "All pieces" >> beam.combiners.ToList()
-            | Work(index_words, self._inputs, self._workspace)
-            | beam.Map(steps.Context, self._options, self._workspace)
+            | "All parts" >> beam.combiners.ToList()
+            | Work(checkpoint, index_words, self._inputs, checkpoint)
+            | beam.Map(steps.Context, self._options, checkpoint)
         )
         context = beam.pvalue.AsSingleton(contexts)
         blocks = contexts | beam.FlatMap(_blocks) | Spread()
         mapping = (
             blocks
             | "Sources" >> beam.Filter(_is_source)
-            | Work(steps.sum_pairs, context)
+            | Work(checkpoint, steps.sum_pairs, context)
             | beam.CombineGlobally(Sums.add).without_defaults()
-            | Work(steps.learn, context)
+            | Work(checkpoint, steps.learn, context)
         )
-        mapped = blocks | Work(steps.map_block, beam.pvalue.AsSingleton(mapping), context)
+        mapped = blocks | Work(
+            checkpoint, steps.map_block, beam.pvalue.AsSingleton(mapping), context
+        )
         measured = (
             mapped
             | "Spread mapped" >> Spread()
-            | Work(steps.measure_crowding, context, _after(mapped))
+            | Work(checkpoint, steps.measure_crowding, context, _after(mapped))
         )
         return (
             measured
             | "Queries" >> beam.Filter(_is_source)
             | "Spread queries" >> Spread()
-            | Work(steps.search_block, context, _after(measured))
+            | Work(checkpoint, steps.search_block, context, _after(measured))
             | MergeFindings()
-            | Work(steps.assemble, context)
+            | Work(checkpoint, steps.assemble, context)
         )
 
 

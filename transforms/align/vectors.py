@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..engine import tables
 from ..engine.arrays import lengths_in, whole
-from ..engine.workspace import Workspace
+from ..engine.checkpoint import Checkpoint
+from ..engine.part import Part
 from ..read.columns import Selection
 from ..read.files import InputFile
 from ..read.formats import refusing_damage
@@ -20,6 +20,8 @@ from ..read.stream import open_decompressed, open_text
 
 BLOCK_ROWS = 1 << 14
 SHARE_BYTES = 32 << 20
+SIDES = ("source", "target")
+_MOST_PARTS_OF_A_RANGE = 1 << 20
 MAX_DIMENSIONS = 1 << 13
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,12})[ \t]+(\d{1,6})[ \t\r]*\n")
 _FASTTEXT_MODEL = b"\xba\x16\x4f\x2f"
@@ -36,18 +38,14 @@ class VectorFile(NamedTuple):
     is_binary: bool
 
 
-class Share(NamedTuple):
+class VectorRange(NamedTuple):
+    """The bytes of one side's file that one worker reads."""
+
     number: int
     side: int
     vectors: VectorFile
     start: int
     end: int
-
-
-class Piece(NamedTuple):
-    side: int
-    order: tuple[int, int]
-    path: str
 
 
 def reading_of(file: InputFile, start: int = 0, end: int | None = None) -> Reading:
@@ -76,25 +74,27 @@ def inspect(file: InputFile) -> VectorFile:
     return VectorFile(file, dimensions, int(header[1]) if header else None, not is_text)
 
 
-def plan_shares(sides: list[VectorFile]) -> Iterator[Share]:
+def plan_ranges(sides: list[VectorFile]) -> Iterator[VectorRange]:
     for side, vectors in enumerate(sides):
         size, can_cut = vectors.file.size, not (vectors.is_binary or vectors.file.compression)
         count = size // SHARE_BYTES + 1 if can_cut else 1
         for n in range(count):
-            yield Share(2 * n + side, side, vectors, size * n // count, size * (n + 1) // count)
+            yield VectorRange(
+                2 * n + side, side, vectors, size * n // count, size * (n + 1) // count
+            )
 
 
-def read_vectors(share: Share, workspace: Workspace) -> list[Piece]:
-    reading, pieces = reading_of(share.vectors.file, share.start, share.end), list[Piece]()
+def read_vectors(numbered: tuple[int, VectorRange], checkpoint: Checkpoint) -> list[Part]:
+    """A part's `split` is its side, and its `index` gives its order within that side."""
+    _, share = numbered
+    reading, pieces = reading_of(share.vectors.file, share.start, share.end), list[Part]()
     read = _read_binary if share.vectors.is_binary else _read_text
     pending: list[pa.Table] = []
 
     def park() -> None:
-        order = (share.number, len(pieces))
-        pieces.append(
-            Piece(share.side, order, workspace.path(f"vectors/{order[0]}-{order[1]}.arrow"))
-        )
-        tables.save(pieces[-1].path, pa.concat_tables(pending).combine_chunks())
+        index = share.number * _MOST_PARTS_OF_A_RANGE + len(pieces)
+        table = pa.concat_tables(pending).combine_chunks()
+        pieces.append(checkpoint.save_rows(table, index, SIDES[share.side]))
         pending.clear()
 
     for words, vectors in read(reading, share.vectors):

@@ -11,6 +11,8 @@ from . import addresses, personal, repair, spacing, symbols
 from .options import CleanOptions
 from .rule import GAP, Edit, Pattern, Rule, Trim, apply_edits
 
+RULES_VERSION = 2
+"""Goes up whenever the same options give another text. A manifest that has none means 1."""
 MAX_PASSES = 6
 """One rule can uncover work for an earlier one. Real posts settle in three passes."""
 
@@ -137,9 +139,8 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         *when(keeps_links, *addresses.link_rules()),
         *when(keeps_emails, personal.KEPT_EMAILS),
     )
-    kept_gate = "|".join(
-        [addresses.LINK_GATE] * keeps_links + [personal.KEPT_EMAILS.gate] * keeps_emails
-    )
+    gates = {addresses.LINK_GATE: keeps_links, personal.KEPT_EMAILS.gate: keeps_emails}
+    kept_gate = "|".join(gate for gate, is_kept in gates.items() if is_kept)
 
     def shielded(*rules: Rule) -> list[CleaningStep]:
         return [Shielded(rule, kept, kept_gate) if kept else rule for rule in rules]

@@ -69,3 +69,8 @@ class CleanOptions(Options):
     """Turn typographic quotes, dashes and `…` into ASCII."""
     patterns: Annotated[tuple[UserPattern, ...], OneOrMany] = ()
     """Your own regular expressions to remove, or `{pattern, replacement}` pairs."""
+
+
+NO_CLEANING = CleanOptions.model_validate(
+    {name: False for name, value in CleanOptions() if value is True} | {"links": "keep"}
+)

@@ -10,6 +10,7 @@ import polars as pl
 from ..engine.arrays import series
 from ..engine.batch import POSITION, Batch
 from ..engine.findings import EXAMPLES_KEPT
+from ..engine.step import Step
 from . import hiding
 from .cleaner import CleaningStep, Observer, cleaner_for
 from .options import CleanOptions
@@ -24,9 +25,13 @@ class Cleaned(NamedTuple):
     """Those rows' texts as they were, as far as the output may hold them."""
 
 
-def clean_rows(batch: Batch, options: CleanOptions, observe: Observer | None = None) -> Batch:
+def cleaning_step(options: CleanOptions) -> Step:
+    return Step("clean", clean_rows, (options,), changes_text=True, quotes_text=True)
+
+
+def clean_rows(batch: Batch, options: CleanOptions) -> Batch:
     batch = hiding.withhold_dropped(batch, options)
-    return drop_empty(batch, clean_columns(batch, options, observe))
+    return drop_empty(batch, clean_columns(batch, options))
 
 
 def clean_columns(batch: Batch, options: CleanOptions, observe: Observer | None = None) -> Cleaned:
@@ -56,6 +61,9 @@ def clean_columns(batch: Batch, options: CleanOptions, observe: Observer | None 
         before = _side_by_side(quoted(rows).values())
         after = _side_by_side(texts.gather(rows) for texts in cleaned.values())
         batch.findings.count("rules", {rule: is_changed.sum()})
+        if batch.rules_by_row is not None:
+            for position in batch.numbers(POSITION)[is_changed].tolist():
+                batch.rules_by_row.setdefault(position, []).append(rule)
         positions = batch.numbers(POSITION)[rows].tolist()
         batch.findings.show(f"rule {rule}", zip(positions, before, after, strict=True))
     is_empty = [(~texts.str.contains(r"^\s*\S")).to_numpy() for texts in cleaned.values()]

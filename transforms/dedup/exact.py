@@ -1,38 +1,30 @@
 """Exact copies: parts send their keys to buckets, and buckets answer with what came earlier."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..clean.options import CleanOptions
 from ..engine import exchange
 from ..engine.batch import KEPT_POSITION, POSITION, Batch
-from ..engine.exchange import Addressed, Block
+from ..engine.checkpoint import Checkpoint, Saved
+from ..engine.exchange import Block
 from ..engine.findings import EXAMPLES_KEPT, Findings
 from ..engine.part import Part
-from ..engine.workspace import Workspace
+from ..engine.step import PendingSteps, Step
 from ..read.values import comparable, python_values
 from .held_out import MATCHED
-from .keys import KEY_HIGH, KEY_LOW, add_keys, first_with_same_key, hash_values
+from .keys import KEY_HIGH, KEY_LOW, first_with_same_key, hash_values
 from .stored import StoredKeys
 
 
-class Keyed(NamedTuple):
-    part: Part
-    blocks: Addressed
-
-
-class Answers(NamedTuple):
-    blocks: Addressed
-    findings: Findings
-
-
-def send_keys(part: Part, clean: CleanOptions, compared: str | None, stage: str) -> Keyed:
+def send_keys(
+    part: Part, pending: PendingSteps, checkpoint: Checkpoint, compared: str | None
+) -> Saved:
     """A part sends each key once, so that a million copies of a post make no hot key."""
-    batch = add_keys(part.load(), clean)
+    batch = pending.load(part)
     firsts = _firsts_in_part(batch)
     high, low = batch.numbers(KEY_HIGH), batch.numbers(KEY_LOW)
     sent = np.flatnonzero((firsts == np.arange(len(batch))) & ((high | low) != 0))
@@ -45,9 +37,9 @@ def send_keys(part: Part, clean: CleanOptions, compared: str | None, stage: str)
             **({"value": hash_values(batch[compared])[sent]} if compared else {}),
         }
     )
-    buckets = exchange.buckets_of(high[sent], part.workspace.layout.buckets)
-    blocks = exchange.scatter(table, buckets, part.workspace, f"{stage}-keys-{part.index}")
-    return Keyed(part.move(batch, stage), blocks)
+    buckets = exchange.buckets_of(high[sent], checkpoint.layout.buckets)
+    blocks = exchange.scatter(table, buckets, checkpoint, f"keys-{part.index}")
+    return replace(checkpoint.save(part, batch), blocks=blocks)
 
 
 def _firsts_in_part(batch: Batch) -> np.ndarray:
@@ -56,8 +48,8 @@ def _firsts_in_part(batch: Batch) -> np.ndarray:
 
 
 def answer_bucket(
-    bucket: tuple[int, list[Block]], workspace: Workspace, earlier: Sequence[StoredKeys], stage: str
-) -> Answers:
+    bucket: tuple[int, list[Block]], checkpoint: Checkpoint, earlier: Sequence[StoredKeys]
+) -> Saved:
     """Tells parts of their rows that came second, and of the most copied ones that came first."""
     number, blocks = bucket
     keys = pl.DataFrame(exchange.gather(blocks))
@@ -75,7 +67,7 @@ def answer_bucket(
         answered=answered,
         value=keys["value"].gather(firsts) if "value" in keys.columns else pl.lit(0, pl.UInt64),
     )
-    found = [_matches(keys, stored, number, workspace.layout.buckets) for stored in earlier]
+    found = [_matches(keys, stored, number, checkpoint.layout.buckets) for stored in earlier]
     seen = pl.concat([_NO_MATCHES, *(frame for frames in found for frame in frames)])
     findings = Findings()
     for name in {stored.name for stored in earlier if stored.test_set_rows is not None}:
@@ -84,9 +76,10 @@ def answer_bucket(
     answers = answers.join(
         seen.unique(["high", "low"], keep="first"), on=["high", "low"], how="left"
     ).filter(pl.col("answered") | pl.col("detail").is_not_null())
-    parts = workspace.layout.parts_of(answers["position"].to_numpy())
+    parts = checkpoint.layout.parts_of(answers["position"].to_numpy())
     table = answers.drop("high", "low", "answered").to_arrow()
-    return Answers(exchange.scatter(table, parts, workspace, f"{stage}-answers-{number}"), findings)
+    replies = exchange.scatter(table, parts, checkpoint, f"answers-{number}")
+    return Saved(findings=findings, blocks=replies)
 
 
 _NO_MATCHES = pl.DataFrame(
@@ -109,9 +102,14 @@ def _matches(
         yield found.with_columns(pl.col("kept_file").cast(pl.String), detail=pl.lit(stored.name))
 
 
-def drop_copies(
-    batch: Batch, blocks: list[Block], workspace: Workspace, compared: str | None, drop_all: bool
-) -> Batch:
+def dropping_step(compared: str | None, drop_all: bool) -> Step:
+    """It is delivered the buckets' answers. With none, it finds the copies within the batch."""
+    return Step(
+        "drop copies", _drop_copies, (compared, drop_all), needs=(KEY_HIGH,), quotes_text=True
+    )
+
+
+def _drop_copies(batch: Batch, blocks: list[Block], compared: str | None, drop_all: bool) -> Batch:
     """Without `drop_all`, a copy goes only where its `compared` value is not the first copy's."""
     positions, firsts = batch.numbers(POSITION), _firsts_in_part(batch)
     values = hash_values(batch[compared]) if compared else np.zeros(len(batch), np.uint64)
@@ -130,7 +128,7 @@ def drop_copies(
     is_copy = (kept_positions != positions) & (seen_in < 0)
     disagrees = is_copy & (kept_values != values)
     if drop_all and compared:
-        _show_disagreements(batch, np.flatnonzero(disagrees), kept_positions, compared, workspace)
+        _show_disagreements(batch, np.flatnonzero(disagrees), kept_positions, compared)
     if len(seen := np.flatnonzero(seen_in >= 0)):
         match = answers.take(seen_in[seen])
         names = ("kept_file", "kept_row", "detail")
@@ -151,18 +149,16 @@ def _show_most_copied(batch: Batch, rows: np.ndarray, copies: np.ndarray) -> Non
     )
 
 
-def _show_disagreements(
-    batch: Batch, rows: np.ndarray, kept: np.ndarray, compared: str, workspace: Workspace
-) -> None:
+def _show_disagreements(batch: Batch, rows: np.ndarray, kept: np.ndarray, compared: str) -> None:
     batch.findings.count("duplicates", {"disagree": len(rows)})
     shown = rows[:EXAMPLES_KEPT]
-    positions, layout = batch.numbers(POSITION)[shown], workspace.layout
+    positions = batch.numbers(POSITION)[shown]
     batch.findings.show(
         "disagreements",
         zip(
             positions.tolist(),
-            layout.describe(positions),
-            layout.describe(kept[shown]),
+            batch.describe(positions),
+            batch.describe(kept[shown]),
             batch[batch.texts[0]].take(shown).to_pylist(),
             map(comparable, python_values(batch[compared].take(shown))),
             strict=True,

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..engine.batch import needed_column
 from ..engine.errors import InputError
 from ..engine.findings import Findings
-from ..read.columns import Selection, needed_column
+from ..read.columns import Selection
 from ..read.files import InputFile
 from ..read.formats import read_file
 from ..read.options import InputOptions

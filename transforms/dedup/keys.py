@@ -14,12 +14,13 @@ from ..clean import addresses
 from ..clean.cleaner import cleaner_for
 from ..clean.options import CleanOptions, UserPattern
 from ..engine.arrays import lists_of, series
-from ..engine.batch import INTERNAL, Batch
+from ..engine.batch import DERIVED, Batch
+from ..engine.step import Step
 from ..read.values import distinct_texts
 
-KEY_HIGH, KEY_LOW = INTERNAL + "key_high", INTERNAL + "key_low"
+KEY_HIGH, KEY_LOW = DERIVED + "key_high", DERIVED + "key_low"
 """Both are zero for an empty key, which matches nothing."""
-SPLIT_HASH = INTERNAL + "split_hash"
+SPLIT_HASH = DERIVED + "split_hash"
 """Of the first text alone, so that one source sentence never lands in two splits."""
 
 KEY_VERSION = 2
@@ -49,9 +50,11 @@ def key_texts(texts: pl.Series, clean: CleanOptions) -> pl.Series:
     return texts.clone().scatter(rows, texts.gather(rows).str.replace(_RETWEET_MARKERS, ""))
 
 
+def keying_step(clean: CleanOptions) -> Step:
+    return Step("keys", add_keys, (clean,), gives=(KEY_HIGH, KEY_LOW, SPLIT_HASH))
+
+
 def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
-    if KEY_HIGH in batch.rows.column_names:
-        return batch
     sides = [_without_spaces(key_texts(series(batch[name]), clean)) for name in batch.texts]
     keys = first = _digests(sides[0])
     empty = np.logical_and.reduce([np.fromiter(map(len, side), int) == 0 for side in sides])
@@ -64,12 +67,8 @@ def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
 
 
 def add_source_keys(batch: Batch, clean: CleanOptions) -> Batch:
-    """Keys of a pair's source alone, as a test set has them. `remove_keys` makes way for the pair's."""
+    """Keys of a pair's source alone, as a test set has them."""
     return replace(add_keys(replace(batch, texts=batch.texts[:1]), clean), texts=batch.texts)
-
-
-def remove_keys(batch: Batch) -> Batch:
-    return replace(batch, rows=batch.rows.drop_columns([KEY_HIGH, KEY_LOW, SPLIT_HASH]))
 
 
 def hash_values(column: pa.Array) -> np.ndarray:

@@ -10,35 +10,33 @@ import pyarrow.parquet as pq
 
 from ..engine import exchange, storage
 from ..engine.batch import POSITION, Batch
+from ..engine.checkpoint import Checkpoint
 from ..engine.errors import InputError
 from ..engine.exchange import Addressed, Block
 from ..engine.findings import Findings
 from ..engine.output import SHARD_NUMBERS
 from ..engine.receipts import staged_file
-from ..engine.workspace import Workspace
 from .keys import COMPARABLE_VERSIONS, KEY_HIGH, KEY_LOW
 
 INDEX = "index.json"
 KEY_FILES = (f"keys/{INDEX}", f"keys/keys-{SHARD_NUMBERS}.parquet")
 
 
-def send_kept_keys(batch: Batch, workspace: Workspace, name: str) -> Addressed:
-    if KEY_HIGH not in batch.rows.column_names:
-        return []
+def send_kept_keys(batch: Batch, checkpoint: Checkpoint, name: str) -> Addressed:
     has_key = (batch.numbers(KEY_HIGH) | batch.numbers(KEY_LOW)) != 0
     table = batch.rows.select([KEY_HIGH, KEY_LOW, POSITION]).filter(has_key)
-    numbers = exchange.buckets_of(batch.numbers(KEY_HIGH)[has_key], workspace.layout.buckets)
-    return exchange.scatter(table, numbers, workspace, f"kept-keys-{name}")
+    numbers = exchange.buckets_of(batch.numbers(KEY_HIGH)[has_key], checkpoint.layout.buckets)
+    return exchange.scatter(table, numbers, checkpoint, f"kept-keys-{name}")
 
 
-def write_bucket(bucket: tuple[int, list[Block]], workspace: Workspace) -> Findings:
+def write_bucket(bucket: tuple[int, list[Block]], checkpoint: Checkpoint) -> Findings:
     (number, blocks), findings = bucket, Findings()
     keys = exchange.gather(blocks).sort_by(POSITION)
-    files, rows = workspace.layout.places(keys[POSITION].to_numpy())
+    files, rows = checkpoint.layout.places(keys[POSITION].to_numpy())
     names = ["key_high", "key_low", "source_file", "source_row"]
     table = pa.table([keys[KEY_HIGH], keys[KEY_LOW], files, rows], names)
-    name = f"keys/{_file_name(number, workspace.layout.buckets)}"
-    with staged_file(workspace, name, findings) as file:
+    name = f"keys/{_file_name(number, checkpoint.layout.buckets)}"
+    with staged_file(checkpoint, name, findings) as file:
         pq.write_table(
             table, file, compression="none", use_dictionary=["source_file"], store_schema=False,
             column_encoding={"source_row": "DELTA_BINARY_PACKED"}, write_statistics=False,
@@ -47,11 +45,11 @@ def write_bucket(bucket: tuple[int, list[Block]], workspace: Workspace) -> Findi
     return findings
 
 
-def write_index(written: Findings, workspace: Workspace, recipe: dict[str, Any]) -> Findings:
-    buckets = workspace.layout.buckets
+def write_index(written: Findings, checkpoint: Checkpoint, recipe: dict[str, Any]) -> Findings:
+    buckets = checkpoint.layout.buckets
     filled = [n for n in range(buckets) if f"keys/{_file_name(n, buckets)}" in written.receipts]
     index = {"recipe": recipe, "buckets": buckets, "filled": filled}
-    storage.write(workspace.output_path(f"keys/{INDEX}"), json.dumps(index).encode())
+    storage.write(checkpoint.output_path(f"keys/{INDEX}"), json.dumps(index).encode())
     return written
 
 

@@ -7,10 +7,18 @@ import numpy as np
 import pyarrow as pa
 
 from .arrays import TEXT, whole
+from .errors import InputError
 from .findings import Findings
+from .layout import load_layout
 
 INTERNAL = "corpusmill:"
 """The prefix of columns that stages use and the dataset leaves out."""
+DERIVED = INTERNAL + "derived:"
+"""The prefix of columns that follow from the text, and are void once it changes."""
+_NEEDED = INTERNAL + "input:"
+KEPT = INTERNAL + "kept:"
+"""The prefix under which a dropped row has the user's own columns."""
+TOKEN_COLUMNS = ("input_ids", "attention_mask", "labels")
 POSITION = INTERNAL + "position"
 """A row's number in the whole input. Order, file and row all follow from it."""
 KEPT_POSITION = INTERNAL + "kept_position"
@@ -31,6 +39,15 @@ DROPPED = pa.schema(
 )
 
 
+def needed_column(name: str) -> str:
+    """Where a batch holds an input column that a step uses. A kept column of that name will do."""
+    return _NEEDED + name
+
+
+def plain_name(column: str) -> str:
+    return column.removeprefix(_NEEDED)
+
+
 @dataclass(frozen=True)
 class Batch:
     rows: pa.Table
@@ -38,12 +55,40 @@ class Batch:
     """The columns that hold text: one, or the two sides of a pair."""
     dropped: tuple[pa.Table, ...] = ()
     findings: Findings = field(default_factory=Findings)
+    layout_file: str | None = None
+    keeps_all: bool = False
+    """For serving, where every text gets an answer: `drop` then does nothing."""
+    rules_by_row: dict[int, list[str]] | None = None
+    """For the preview: cleaning notes here which rules changed the row at each position."""
 
     def __len__(self) -> int:
         return self.rows.num_rows
 
     def __getitem__(self, name: str) -> pa.Array:
+        if name.startswith(_NEEDED) and name not in self.rows.column_names:
+            name = plain_name(name)
+            if name not in self.rows.column_names:
+                raise InputError(
+                    f'The rows have no column "{name}". Theirs are: {", ".join(self.visible)}.'
+                )
         return whole(self.rows[name])
+
+    def input_column(self, name: str) -> pa.Array:
+        return self[needed_column(name)]
+
+    @property
+    def visible(self) -> list[str]:
+        """The names of the columns that are not internal."""
+        return [name for name in self.rows.column_names if not name.startswith(INTERNAL)]
+
+    def describe(self, positions: np.ndarray) -> list[str]:
+        """Where these rows came from, in words."""
+        if self.layout_file is None:
+            return [f"row {position}" for position in positions]
+        return load_layout(self.layout_file).describe(positions)
+
+    def dropped_rows(self) -> pa.Table:
+        return pa.concat_tables(self.dropped, promote_options="default")
 
     def numbers(self, name: str) -> np.ndarray:
         return self[name].to_numpy(zero_copy_only=False)
@@ -57,7 +102,7 @@ class Batch:
 
         `details` are further columns of DROPPED, each one value or a value for every row.
         """
-        if not len(rows):
+        if not len(rows) or self.keeps_all:
             return self
         columns = {
             name: self[source].take(rows)
@@ -68,6 +113,9 @@ class Batch:
         )
         if ANNOTATIONS in self.rows.column_names:
             gone = gone.append_column(ANNOTATIONS, self[ANNOTATIONS].take(rows))
+        made_here = (*self.texts, *TOKEN_COLUMNS[:2])
+        for name in (name for name in self.visible if name not in made_here):
+            gone = gone.append_column(KEPT + name, self[name].take(rows))
         reasons = gone["reason"].value_counts().flatten()
         self.findings.count("dropped", dict(zip(*(c.to_pylist() for c in reasons), strict=True)))
         stays = np.ones(len(self), bool)

@@ -3,45 +3,80 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import apache_beam as beam
 from apache_beam.transforms.window import GlobalWindows
 
 from . import executor
+from .checkpoint import Checkpoint
+from .errors import InputError
 from .exchange import Block
 from .findings import Findings
 from .part import Part
+from .resuming import Resumable
+
+_checkpoints: WeakKeyDictionary[beam.Pipeline, dict[Checkpoint, None]] = WeakKeyDictionary()
+_outputs: WeakKeyDictionary[beam.Pipeline, set[str]] = WeakKeyDictionary()
+
+
+def checkpoints_of(pipeline: beam.Pipeline) -> list[Checkpoint]:
+    return list(_checkpoints.get(pipeline, ()))
+
+
+def claim_output(pipeline: beam.Pipeline, path: str, stage: str) -> None:
+    claimed = _outputs.setdefault(pipeline, set())
+    if path in claimed:
+        raise InputError(
+            f"Two {stage} would both write {path}. Give one another folder, with `to`."
+        )
+    claimed.add(path)
 
 
 class Work(beam.PTransform):
-    """Like `beam.Map`, for heavy work: a local run hands each call to a worker process.
+    """Like `beam.Map`, for heavy work whose files lie in a checkpoint. Each call is marked as done.
 
-    `function` is a module-level function. Its arguments may be side inputs.
+    `function` is a module-level function, which a local run calls in a worker process. Its
+    arguments may be side inputs. `reads` is the checkpoint of the parts that it loads.
     """
 
-    def __init__(self, function: Callable[..., Any], *args: Any) -> None:
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        function: Callable[..., Any],
+        *args: Any,
+        reads: Checkpoint | None = None,
+    ) -> None:
         super().__init__(function.__name__)
-        self._function = function
-        self._args = args
+        self._checkpoint, self._function = checkpoint, function
+        self._arguments, self._reads = args, reads
 
     def expand(self, elements: beam.PCollection) -> beam.PCollection:
-        call = _Call(self._function, executor.current.get())
-        return elements | "Call" >> beam.ParDo(call, *self._args)
+        checkpoint, function, local = self._checkpoint, self._function, executor.current.get()
+        _checkpoints.setdefault(elements.pipeline, {})[checkpoint] = None
+        if checkpoint.workspace.resumes:
+            function = Resumable(function, checkpoint.folder)
+        is_reader = False
+        if local and self._reads and not self._reads.is_cached:
+            executor.executors[local].add_reader(self._reads.folder)
+            is_reader = True
+        return elements | "Call" >> beam.ParDo(_Call(function, local, is_reader), *self._arguments)
 
 
 class _Call(beam.DoFn):
-    """With a pool, a bundle's calls all run at once, each on the next process that is free."""
+    """With an executor, a bundle's calls all run at once, each on the next process that is free."""
 
-    def __init__(self, function: Callable[..., Any], pool: str | None) -> None:
-        self._function, self._pool = function, pool
+    def __init__(self, function: Callable[..., Any], local: str | None, is_reader: bool) -> None:
+        self._function, self._local, self._is_reader = function, local, is_reader
 
     def start_bundle(self) -> None:
         self._pending: list[Future[Any]] = []
 
     def process(self, element: Any, *args: Any) -> list[Any]:
-        if self._pool is None:
+        if self._local is None:
             return [self._function(element, *args)]
-        self._pending.append(executor.submit(self._pool, self._function, element, *args))
+        local = executor.executors[self._local]
+        self._pending.append(local.submit(self._function, element, args, self._is_reader))
         return []
 
     def finish_bundle(self) -> Iterator[Any]:
@@ -49,32 +84,38 @@ class _Call(beam.DoFn):
             yield GlobalWindows.windowed_value(call.result())
 
 
-class LightWork(Work):
-    """Like `Work`, for a brief call that needs storage. It stays in the process that runs Beam."""
+class LightWork(beam.PTransform):
+    """Like `beam.Map`, for a brief call that needs storage. A resumed run makes it again."""
+
+    def __init__(self, function: Callable[..., Any], *args: Any) -> None:
+        super().__init__(function.__name__)
+        self._function, self._arguments = function, args
 
     def expand(self, elements: beam.PCollection) -> beam.PCollection:
-        pool = executor.current.get()
-        return elements | "Call" >> beam.Map(_call_here, pool, self._function, *self._args)
+        local = executor.current.get()
+        return elements | "Call" >> beam.Map(_call_here, local, self._function, *self._arguments)
 
 
-def _call_here(element: Any, pool: str | None, function: Callable[..., Any], *args: Any) -> Any:
-    if pool is None:
+def _call_here(element: Any, local: str | None, function: Callable[..., Any], *args: Any) -> Any:
+    if local is None:
         return function(element, *args)
-    return executor.call_here(pool, function, element, *args)
+    return executor.executors[local].call_here(function, element, *args)
 
 
-class Then(beam.PTransform):
-    """Defer `step(batch, *args)` on each part."""
+def count_rows(findings: Findings) -> Findings:
+    """Adds to Beam's counters. They include retried work, so the manifest does not use them."""
+    counts = {
+        "rows_read": findings.counts["rows"]["read"],
+        "rows_kept": findings.counts["kept"].total(),
+        **{f"dropped_{reason}": count for reason, count in findings.counts["dropped"].items()},
+    }
+    for name, count in counts.items():
+        if count:
+            beam.metrics.Metrics.counter("corpusmill", name).inc(count)
+    return findings
 
-    def __init__(self, step: Callable[..., Any], *args: Any) -> None:
-        super().__init__(step.__name__)
-        self._args = (step, *args)
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | "Defer" >> beam.Map(Part.then, *self._args)
-
-
-class Group(beam.PTransform):
+class GroupToLists(beam.PTransform):
     """(key, value) -> (key, list of values), since a lazy group cannot leave its process."""
 
     def expand(self, pairs: beam.PCollection) -> beam.PCollection:

@@ -17,6 +17,17 @@ class InputError(CorpusmillError):
     exit_status = 2
 
 
+class DamagedWork(CorpusmillError):
+    """What a run has made so far cannot be trusted, and is not resumed."""
+
+    @staticmethod
+    def at(path: str) -> "DamagedWork":
+        return DamagedWork(
+            f"The work file {path} is missing or damaged. Run the same command again. If the file "
+            "lies in your `cache` folder, empty that folder first."
+        )
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing where no choice is close."""
     by_lower_case = {choice.lower(): choice for choice in choices}
@@ -24,11 +35,12 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean {by_lower_case[close[0]]}?" if close else ""
 
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 ROOM_NEEDED = "about three times the size of the input's text, and six times on a cluster"
 
 
 def from_os_error(error: OSError) -> CorpusmillError:
     message = f"{error.strerror or error}" + (f" ({error.filename})." if error.filename else ".")
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if error.errno in NO_ROOM:
         message += f" The disk of the output folder needs {ROOM_NEEDED}."
     return CorpusmillError(message)

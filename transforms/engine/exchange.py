@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from . import storage, tables
-from .workspace import Workspace
+from .checkpoint import Checkpoint
 
 
 class Spilled(NamedTuple):
@@ -22,7 +22,7 @@ Block = bytes | Spilled
 Addressed = list[tuple[int, Block]]
 
 
-def scatter(table: pa.Table, buckets: np.ndarray, workspace: Workspace, name: str) -> Addressed:
+def scatter(table: pa.Table, buckets: np.ndarray, checkpoint: Checkpoint, name: str) -> Addressed:
     """Cut a table into a block for each bucket that occurs. `name` is unique to the sender."""
     counts = np.bincount(buckets)
     # Sixteen bits get NumPy's radix sort.
@@ -33,9 +33,9 @@ def scatter(table: pa.Table, buckets: np.ndarray, workspace: Workspace, name: st
         (bucket, tables.to_bytes(ordered.slice(ends[bucket] - counts[bucket], counts[bucket])))
         for bucket in np.flatnonzero(counts).tolist()
     ]
-    if storage.is_remote(workspace.root) or not blocks:
+    if storage.is_remote(checkpoint.folder) or not blocks:
         return list(blocks)
-    path = workspace.path(f"blocks/{name}")
+    path = checkpoint.path(f"blocks/{name}")
     spilled: Addressed = []
     with storage.create(path) as file:
         for bucket, block in blocks:
@@ -53,8 +53,14 @@ def spill(table: pa.Table, path: str) -> Block:
 
 def gather(blocks: Iterable[Block]) -> pa.Table:
     """The rows of one or more blocks, in no particular order."""
-    contents = (block if isinstance(block, bytes) else storage.read(*block) for block in blocks)
-    return pa.concat_tables(map(tables.from_bytes, contents)).combine_chunks()
+    return pa.concat_tables(map(_table_of, blocks)).combine_chunks()
+
+
+def _table_of(block: Block) -> pa.Table:
+    if isinstance(block, bytes):
+        return tables.from_bytes(block)
+    with tables.as_work_file(block.path):
+        return tables.from_bytes(storage.read(*block))
 
 
 def buckets_of(hashes: np.ndarray, buckets: int) -> np.ndarray:

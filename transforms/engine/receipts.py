@@ -8,8 +8,8 @@ from typing import IO, Any
 import xxhash
 
 from . import storage
+from .checkpoint import Checkpoint
 from .findings import Findings, Receipt
-from .workspace import Workspace
 
 
 class CountedFile(io.RawIOBase):
@@ -37,9 +37,9 @@ class CountedFile(io.RawIOBase):
 
 
 @contextlib.contextmanager
-def staged_file(workspace: Workspace, name: str, findings: Findings) -> Iterator[CountedFile]:
+def staged_file(checkpoint: Checkpoint, name: str, findings: Findings) -> Iterator[CountedFile]:
     """`name` is the file's path within the output."""
-    with storage.create(workspace.output_path(name)) as file:
+    with storage.create(checkpoint.output_path(name)) as file:
         counted = CountedFile(file)
         yield counted
     findings.receipts[name] = counted.receipt

@@ -1,8 +1,13 @@
 """Arrow tables as work files and as bytes."""
 
+import contextlib
+import errno
+from collections.abc import Iterator
+
 import pyarrow as pa
 
 from . import storage
+from .errors import DamagedWork
 
 
 def save(path: str, table: pa.Table) -> None:
@@ -16,7 +21,19 @@ def save(path: str, table: pa.Table) -> None:
 
 
 def load(path: str) -> pa.Table:
-    return from_bytes(storage.read(path) if storage.is_remote(path) else pa.memory_map(path))
+    with as_work_file(path):
+        return from_bytes(storage.read(path) if storage.is_remote(path) else pa.memory_map(path))
+
+
+@contextlib.contextmanager
+def as_work_file(path: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, pa.ArrowInvalid) as error:
+        # Arrow calls a file that is cut short an OSError too, but gives it no number.
+        if getattr(error, "errno", None) not in (None, errno.ENOENT):
+            raise
+        raise DamagedWork.at(path) from None
 
 
 def to_bytes(table: pa.Table) -> bytes:

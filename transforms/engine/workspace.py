@@ -1,55 +1,25 @@
-"""A run's work folder, and the small table that says where each row came from."""
+"""Where a pipeline keeps its files."""
 
-import functools
-import json
+import os
 from dataclasses import dataclass
 
-import numpy as np
-import pyarrow as pa
-
 from . import storage
-from .arrays import owners
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Grows with the number of files and parts, never with the number of rows."""
-
-    files: pa.Array
-    file_starts: np.ndarray
-    part_starts: np.ndarray
-    """Each part's first position, and then the number of rows."""
-    size: int
-    """The bytes of all parts, once read."""
-
-    @property
-    def buckets(self) -> int:
-        """A power of two: one for every 16 MB up to 64, then one for every 256 MB."""
-        wanted = max(min(self.size >> 24, 64), self.size >> 28, 2)
-        return 1 << (wanted.bit_length() - 1)
-
-    def places(self, positions: np.ndarray) -> tuple[pa.Array, np.ndarray]:
-        """The file of each position, and the row in that file."""
-        files = owners(self.file_starts, positions)
-        used, indices = np.unique(files, return_inverse=True)
-        names = pa.DictionaryArray.from_arrays(indices.astype(np.int32), self.files.take(used))
-        return names, positions - self.file_starts[files]
-
-    def describe(self, positions: np.ndarray) -> list[str]:
-        files, rows = self.places(positions)
-        return [f"{file}, row {row}" for file, row in zip(files.to_pylist(), rows, strict=True)]
-
-    def parts_of(self, positions: np.ndarray) -> np.ndarray:
-        return owners(self.part_starts, positions)
 
 
 @dataclass(frozen=True)
 class Workspace:
-    """A folder that every worker can reach and that no other run has used."""
-
     root: str
-    replays: bool = True
-    """Whether the runner may run a step again. If not, a part's file goes once it has been used."""
+    """A folder that every worker can reach."""
+    resumes: bool = False
+    """Whether work that is marked as done there may be used again. `run` decides that."""
+    cache: str | None = None
+    """A folder for the checkpoints that are to outlive the run."""
+
+    @staticmethod
+    def of(given: "Workspace | str | os.PathLike[str]") -> "Workspace":
+        if isinstance(given, Workspace):
+            return given
+        return Workspace(storage.absolute(os.fspath(given)))
 
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"
@@ -57,20 +27,3 @@ class Workspace:
     def output_path(self, name: str = "") -> str:
         """Where a file of the output waits until the whole of it is ready."""
         return self.path(f"output/{name}").rstrip("/")
-
-    def save_layout(
-        self, files: list[str], file_starts: list[int], part_starts: list[int], size: int
-    ) -> None:
-        content = json.dumps([files, file_starts, part_starts, size])
-        storage.write(self.path("layout.json"), content.encode())
-
-    @property
-    def layout(self) -> Layout:
-        return _load_layout(self.path("layout.json"))
-
-
-@functools.lru_cache(maxsize=2)
-def _load_layout(path: str) -> Layout:
-    files, file_starts, part_starts, size = json.loads(storage.read(path))
-    starts = np.array(file_starts, np.int64), np.array(part_starts, np.int64)
-    return Layout(pa.array(files, pa.string()), *starts, size)

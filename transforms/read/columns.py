@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..engine.batch import INTERNAL
+from ..engine.batch import needed_column
 from ..engine.errors import InputError, suggestion
 from .options import InputOptions
 
@@ -37,11 +37,6 @@ class Selection:
     @property
     def names(self) -> list[str]:
         return [*self.texts, *self.others]
-
-
-def needed_column(name: str) -> str:
-    """Where a batch holds an input column that a stage uses, whether or not it is also kept."""
-    return f"{INTERNAL}input:{name}"
 
 
 def fold(name: str) -> str:
@@ -97,5 +92,7 @@ def no_such_column(file: str, wanted: str, available: Sequence[str]) -> InputErr
 
 
 def _missing(file: str, wanted: str, available: Sequence[str]) -> str:
-    shown = [name[:40] for name in available[:60]] + ["…"] * (len(available) > 60)
+    shown = [name[:40] for name in available[:60]]
+    if len(available) > 60:
+        shown.append("…")
     return f'{file} has no column "{wanted}". Its columns are: {", ".join(shown)}.'

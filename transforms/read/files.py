@@ -37,8 +37,16 @@ class InputFile:
     """Relative to the input's root: the `source_file` of its rows."""
     size: int
     stamp: str
+    content_hash: str = ""
+    """Set for rows from memory, whose file is a passing one."""
     target: "InputFile | None" = None
     """The file whose lines translate this one's."""
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Changes whenever its rows may."""
+        place = (self.content_hash,) if self.content_hash else (self.path, self.size, self.stamp)
+        return self.name, *place, self.target and self.target.identity
 
     @property
     def compression(self) -> str | None:

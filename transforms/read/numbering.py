@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..engine.batch import POSITION, Batch
+from ..engine.checkpoint import Checkpoint, Saved
 from ..engine.errors import InputError
-from ..engine.findings import Findings
+from ..engine.layout import save_layout
 from ..engine.part import Part
-from ..engine.workspace import Workspace
+from ..engine.step import Step
 from . import types
 from .columns import Selection, no_such_column
 from .options import InputOptions
@@ -28,8 +29,8 @@ def number_parts(
     names: list[str],
     options: InputOptions,
     selection: Selection,
-    workspace: Workspace,
-) -> list[Part]:
+    checkpoint: Checkpoint,
+) -> Saved:
     results = sorted(results, key=lambda result: result.source_index)
     rows: Counter[int] = Counter()
     for result in results:
@@ -41,19 +42,22 @@ def number_parts(
 
     starts = list(accumulate((piece.rows for piece in pieces), initial=0))
     file_starts = list(accumulate((rows[index] for index in range(len(names))), initial=0))
-    workspace.save_layout(names, file_starts[:-1], starts, sum(piece.size for piece in pieces))
-    schema = types.common_schema(piece.schema for piece in pieces)
-    parts = [
-        Part(workspace, index, piece.path, tuple(selection.texts), piece.rows, piece.size).then(
-            number_rows, starts[index], schema, options.max_row_bytes
-        )
-        for index, piece in enumerate(pieces)
-    ]
-    if parts:
-        notices = Findings()
-        notices.count("notices", {text: 1 for result in results for text in result.notices})
-        parts[0] = replace(parts[0], findings=notices)
-    return parts
+    size = sum(piece.size for piece in pieces)
+    save_layout(checkpoint.layout_file, names, file_starts[:-1], starts, size)
+    schemas = dict.fromkeys(piece.schema for piece in pieces)
+    schema = types.common_schema(map(_schema_from, schemas)).serialize().to_pybytes()
+    numbered = Saved()
+    for index, piece in enumerate(pieces):
+        # The step that takes this is the first: `numbering_step`.
+        delivered = {0: (starts[index], schema)}
+        numbered.parts.append(Part(index, piece.path, piece.rows, piece.size, delivered=delivered))
+    numbered.findings.count("rows", {"read": starts[-1]})
+    numbered.findings.count("notices", {text: 1 for result in results for text in result.notices})
+    return numbered
+
+
+def _schema_from(serialized: bytes) -> pa.Schema:
+    return pa.ipc.read_schema(pa.py_buffer(serialized))
 
 
 def _check_columns(results: list[ReadResult], selection: Selection) -> None:
@@ -94,7 +98,13 @@ def _allowance(rows: int, share: float | None) -> float:
     return max(DEFAULT_UNREADABLE_SHARE * rows, min(_STRAY_ROWS, rows // 2), 1)
 
 
-def number_rows(batch: Batch, start: int, schema: pa.Schema, max_row_bytes: int) -> Batch:
+def numbering_step(max_row_bytes: int) -> Step:
+    return Step("number", _number_rows, (max_row_bytes,))
+
+
+def _number_rows(batch: Batch, delivered: tuple[int, bytes], max_row_bytes: int) -> Batch:
+    """Is given the part's first position, and the schema that all parts are to have."""
+    start, schema = delivered[0], _schema_from(delivered[1])
     batch = replace(batch, rows=types.conform(batch.rows, schema))
     texts = {name: batch[name].fill_null("") for name in batch.texts if batch[name].null_count}
     batch = batch.with_columns({POSITION: np.arange(start, start + len(batch)), **texts})

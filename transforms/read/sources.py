@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ..engine import storage, tables
 from ..engine.arrays import groups_by_size
-from ..engine.workspace import Workspace
+from ..engine.checkpoint import Checkpoint
 from . import types
 from .columns import Selection
 from .files import InputFile
@@ -46,12 +46,18 @@ class Source:
 
 
 class ParkedTable(NamedTuple):
-    """A parked table whose rows have no numbers yet."""
+    """Saved rows that have no numbers yet."""
 
     path: str
     rows: int
     size: int
-    schema: pa.Schema
+    schema: bytes
+
+    @staticmethod
+    def of(table: pa.Table, path: str) -> "ParkedTable":
+        tables.save(path, table)
+        schema = types.schema_of(table).serialize().to_pybytes()
+        return ParkedTable(path, len(table), table.nbytes, schema)
 
 
 @dataclass
@@ -76,15 +82,17 @@ def plan_sources(files: list[InputFile]) -> list[Source]:
         count = 1 if file.compression or file.target else max(1, -(-file.size // part_bytes))
         cuts = [file.size * n // count for n in range(count + 1)]
         ranges += [FileRange(index, file, cuts[n], cuts[n + 1]) for n in range(count)]
-    sizes = (part.end - part.start + _COST_OF_A_FILE for part in ranges)
+    sizes = (one.end - one.start + _COST_OF_A_FILE for one in ranges)
     groups = groupby(
         zip(groups_by_size(sizes, part_bytes // 2), ranges, strict=True), lambda g: g[0]
     )
-    return [Source(n, tuple(part for _, part in group), part_bytes) for n, group in groups]
+    return [Source(n, tuple(one for _, one in group), part_bytes) for n, group in groups]
 
 
-def is_one_small_source(files: list[InputFile]) -> bool:
-    return sum(file.size + _COST_OF_A_FILE for file in files) < MIN_PART_BYTES // 2
+def most_readers(files: list[InputFile]) -> int:
+    """How many processes the input can keep busy. Starting one takes as long as a megabyte does."""
+    size = sum(file.size * (8 if file.compression else 1) + _COST_OF_A_FILE for file in files)
+    return 1 + size // (MIN_PART_BYTES // 2)
 
 
 def probe(files: list[InputFile], options: InputOptions, selection: Selection) -> None:
@@ -101,17 +109,15 @@ def probe(files: list[InputFile], options: InputOptions, selection: Selection) -
 
 
 def read_source(
-    source: Source, options: InputOptions, selection: Selection, workspace: Workspace
+    source: Source, options: InputOptions, selection: Selection, checkpoint: Checkpoint
 ) -> ReadResult:
     result = ReadResult(source.index)
     pending: list[pa.Table] = []
     size = 0
 
     def park() -> None:
-        table = types.concat(pending)
-        path = workspace.path(f"read/{source.index}-{len(result.pieces)}.arrow")
-        tables.save(path, table)
-        result.pieces.append(ParkedTable(path, len(table), table.nbytes, types.schema_of(table)))
+        path = checkpoint.path(f"{source.index}-{len(result.pieces)}.arrow")
+        result.pieces.append(ParkedTable.of(types.concat(pending), path))
         pending.clear()
 
     for table in _tables(source, options, selection, result):

@@ -19,7 +19,7 @@ MAX_KEYS = 100
 MAX_FIELDS = 500
 """In one object, and with all objects inside it. Every row takes memory for every field."""
 _EXACT_IN_A_FLOAT = 1 << 53
-_NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _WIDE = {b"wide": b""}
 """Marks a column with an integer that a float would round, or a time past nanoseconds' range."""
 
@@ -69,7 +69,7 @@ def schema_of(table: pa.Table) -> pa.Schema:
 
 def _is_wide(values: pa.Array) -> bool:
     if types.is_timestamp(values.type) or types.is_duration(values.type):
-        values, limit = values.view(pa.int64()), ((1 << 63) - 1) // _NANOSECONDS[values.type.unit]
+        values, limit = values.view(pa.int64()), ((1 << 63) - 1) // NANOSECONDS[values.type.unit]
     elif types.is_integer(values.type):
         limit = _EXACT_IN_A_FLOAT
     else:
@@ -146,7 +146,7 @@ def _common_decimal(kinds: list[pa.DataType]) -> pa.DataType:
 
 
 def _common_time(kinds: list[pa.DataType], is_wide: bool) -> pa.DataType:
-    unit = min((kind.unit for kind in kinds), key=_NANOSECONDS.__getitem__)
+    unit = min((kind.unit for kind in kinds), key=NANOSECONDS.__getitem__)
     zones = {getattr(kind, "tz", None) for kind in kinds}
     if (is_wide and len({kind.unit for kind in kinds}) > 1) or (None in zones and len(zones) > 1):
         raise _NoCommonType

@@ -1,13 +1,15 @@
 """Values of any type as text: to be stored, or to be compared with those of another type."""
 
+import contextlib
 import json
 import math
 import re
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 from pyarrow import types
 
@@ -95,3 +97,15 @@ def distinct_texts(column: pa.Array) -> tuple[list[str], np.ndarray]:
         distinct = text_array(list(map(comparable, python_values(column)))).dictionary_encode()
     texts = list(map(comparable, python_values(distinct.dictionary)))
     return [*texts, ""], distinct.indices.fill_null(len(texts)).to_numpy()
+
+
+def is_among(column: pa.Array, values: tuple[str, ...]) -> pl.Series:
+    """By their text and in any case, so that `1` and `true` match in a CSV as in Parquet."""
+    wanted = {comparable(value.strip()).casefold() for value in values}
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        for value in values:
+            with contextlib.suppress(InvalidOperation):
+                wanted.add(comparable(Decimal(value)))
+    texts, which = distinct_texts(column)
+    found = [comparable(text.strip()).casefold() in wanted for text in texts]
+    return pl.Series(np.array(found)[which])

@@ -164,7 +164,8 @@ def _occurrences(value: str, label: str, text: str) -> list[Span]:
     while start >= 0:
         end = start + len(value)
         is_whole = is_boundary(start) and is_boundary(end)
-        spans += [Span(start, end, label, start, end, value, "", "")] * is_whole
+        if is_whole:
+            spans.append(Span(start, end, label, start, end, value, "", ""))
         start = text.find(value, end if is_whole else start + 1)
     # The entity is somewhere in the text in another spelling, so no word is safely outside one.
     return spans or [Span(0, len(text), label, None, None, value, "not_found", "")]

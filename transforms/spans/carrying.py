@@ -15,6 +15,7 @@ from ..clean.rows import clean_columns, drop_empty
 from ..clean.rule import Edit
 from ..engine.arrays import offsets_in
 from ..engine.batch import ANNOTATIONS, Batch
+from ..engine.step import Step
 from .table import IS_LIVE, SIGNATURE, covered_text, flatten, mark, nest
 
 
@@ -32,6 +33,18 @@ class Mover:
     def end(self, at: int) -> int:
         begun = bisect_left(self._starts, at)
         return max([at, *self._ends[max(begun - 1, 0) : begun]]) + self._shifts[begun]
+
+
+def cleaning_step(options: CleanOptions) -> Step:
+    return Step(
+        "clean with spans",
+        clean_with_spans,
+        (options,),
+        needs=(ANNOTATIONS,),
+        gives=(SIGNATURE,),
+        changes_text=True,
+        quotes_text=True,
+    )
 
 
 def clean_with_spans(batch: Batch, options: CleanOptions) -> Batch:

@@ -8,7 +8,6 @@ import polars as pl
 
 from ..engine.arrays import lists_of, offsets_of
 from ..engine.errors import InputError
-from ..engine.executor import uses_transformers
 from .labels import fit_to_tokens
 from .offsets import Tokens
 
@@ -25,7 +24,6 @@ def _language(code: str) -> Any:
         raise InputError(f'spaCy cannot use the ner.language "{code}": {error}') from None
 
 
-@uses_transformers
 def check_language(code: str) -> None:
     _language(code)
 

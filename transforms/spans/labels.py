@@ -7,7 +7,9 @@ import polars as pl
 
 from ..engine.arrays import lists_of, offsets_in, ranges
 from ..engine.batch import ANNOTATIONS, Batch
+from ..engine.checkpoint import Checkpoint
 from ..engine.part import Part
+from ..engine.step import PendingSteps
 from ..tokenize.chunks import Chunks
 from ..tokenize.frame import IGNORED, Frame
 from ..tokenize.options import TokenizeOptions
@@ -18,20 +20,18 @@ from .options import NerOptions
 from .table import ENTITIES, IS_LIVE, flatten, mark, nest
 
 
-def label_names(part: Part) -> frozenset[str]:
-    return frozenset(
-        flatten(part.load()[ANNOTATIONS]).filter(IS_LIVE)["label"].unique() if part.rows else ()
-    )
+def label_names(part: Part, pending: PendingSteps, _: Checkpoint) -> frozenset[str]:
+    return frozenset(flatten(pending.load(part)[ANNOTATIONS]).filter(IS_LIVE)["label"].unique())
 
 
 def label_tokens(
     batch: Batch,
-    staged: StagedTokenizer,
-    names: Sequence[str],
+    delivered: tuple[StagedTokenizer, Sequence[str]],
     tokenize: TokenizeOptions,
     options: NerOptions,
 ) -> Batch:
-    """`names` are the entity types of the whole corpus, sorted."""
+    """Is delivered the tokenizer, and the entity types of the whole corpus, sorted."""
+    staged, names = delivered
     chunks, frame = Chunks.of(batch, "text"), Frame.of(staged, tokenize)
     tokens = tokens_of(batch["text"], chunks, staged)
     note_ids(batch, "text", staged, tokens.ids)

@@ -12,8 +12,8 @@ import pyarrow.parquet as pq
 from ..engine import storage
 from ..engine.arrays import groups_by_size, series
 from ..engine.batch import ANNOTATIONS, POSITION
+from ..engine.checkpoint import Checkpoint
 from ..engine.findings import EXAMPLES_KEPT, Findings
-from ..engine.workspace import Workspace
 from ..write.shards import Extra
 from .docbin import to_docbin
 from .options import NerOptions
@@ -29,7 +29,7 @@ def span_sink(options: NerOptions, writes_spacy: bool) -> Extra:
 
 @contextlib.contextmanager
 def _open(
-    workspace: Workspace, name: str, split: str | None, options: NerOptions, writes_spacy: bool
+    checkpoint: Checkpoint, name: str, split: str | None, options: NerOptions, writes_spacy: bool
 ) -> Iterator[Callable[[pa.Table, Findings], None]]:
     reports: list[pl.DataFrame] = []
 
@@ -44,18 +44,18 @@ def _open(
                     texts.to_list(), spans, options.language, options.cut_tokens
                 )
                 storage.write(
-                    workspace.output_path(f"spacy/{split}/{name}-{len(reports):04}.spacy"), content
+                    checkpoint.output_path(f"spacy/{split}/{name}-{len(reports):04}.spacy"), content
                 )
                 differs = (fitted["lost"] != spans["lost"]) | (
                     fitted["changed"] != spans["changed"]
                 )
                 spans = mark(spans, "changed", differs, "cuts_spacy_token")
-            reports.append(_report(spans, texts, some[POSITION].to_numpy(), workspace, findings))
+            reports.append(_report(spans, texts, some[POSITION].to_numpy(), checkpoint, findings))
 
     yield write
     report = pl.concat(reports).to_arrow()
     if len(report):
-        with storage.create(workspace.output_path(f"spans/{name}.parquet")) as file:
+        with storage.create(checkpoint.output_path(f"spans/{name}.parquet")) as file:
             pq.write_table(report, file)
 
 
@@ -69,7 +69,7 @@ def _report(
     spans: pl.DataFrame,
     texts: pl.Series,
     positions: np.ndarray,
-    workspace: Workspace,
+    checkpoint: Checkpoint,
     findings: Findings,
 ) -> pl.DataFrame:
     live = spans.filter(IS_LIVE)
@@ -77,7 +77,7 @@ def _report(
     findings.count("entities by label", dict(live["label"].value_counts().iter_rows()))
     spans = spans.filter(~IS_LIVE | (pl.col("changed") != ""))
     places = positions[spans["row"].to_numpy()]
-    files, rows = workspace.layout.places(places)
+    files, rows = checkpoint.layout.places(places)
     report = spans.select(
         source_file=series(files.dictionary_decode()),
         source_row=pl.Series(rows),

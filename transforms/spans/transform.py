@@ -1,62 +1,47 @@
-"""The stages of `task: ner` for Beam."""
+"""The stage of `task: ner` that makes labels, for Beam."""
 
 import json
 from collections.abc import Iterable
 
 import apache_beam as beam
 
-from ..clean.options import CleanOptions
 from ..engine import storage
-from ..engine.beam import LightWork, Then, Work
-from ..engine.workspace import Workspace
+from ..engine.beam import LightWork
+from ..engine.checkpoint import Checkpoint
+from ..engine.rows import Rows, Stage
 from ..tokenize.options import TokenizeOptions
+from ..tokenize.rows import tokenizing_step
 from ..tokenize.staged import StagedTokenizer
-from ..tokenize.transform import as_argument, within_memory
-from .carrying import clean_with_spans
+from ..tokenize.transform import GivenTokenizer, coming
 from .labels import label_names, label_tokens
 from .options import NerOptions
 from .table import LABELS_FILE, label_list
 
 
-class CleanWithSpans(beam.PTransform):
-    """Like `CleanText`, and each span moves with its text."""
-
-    def __init__(self, options: CleanOptions | None = None) -> None:
-        super().__init__()
-        self._options = options or CleanOptions()
-
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return parts | Then(clean_with_spans, self._options)
-
-
-class LabelTokens(beam.PTransform):
-    """Adds `input_ids`, `labels` and `entities`, and stages the one label list of all shards."""
+class LabelTokens(Stage):
+    """Adds `input_ids`, `labels` and `entities`, and writes the one label list of all shards."""
 
     def __init__(
-        self,
-        workspace: Workspace,
-        tokenizer: StagedTokenizer | beam.PCollection,
-        tokenize: TokenizeOptions,
-        options: NerOptions,
+        self, tokenizer: GivenTokenizer, tokenize: TokenizeOptions, options: NerOptions
     ) -> None:
         super().__init__()
-        self._workspace, self._tokenizer, self._options = workspace, tokenizer, (tokenize, options)
+        self._tokenizer, self._tokenize, self._options = tokenizer, tokenize, options
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        names = (
-            parts
-            | Work(label_names)
-            | beam.CombineGlobally(_union)
-            | LightWork(_stage, self._workspace)
-        )
-        arguments = (as_argument(self._tokenizer), beam.pvalue.AsSingleton(names), *self._options)
-        return within_memory(parts, self._options[0]) | Then(label_tokens, *arguments)
+    def apply_to(self, rows: Rows) -> Rows:
+        tokenizer, checkpoint = coming(self._tokenizer, rows), rows.checkpoint("labels")
+        names = rows.read(checkpoint, label_names) | beam.CombineGlobally(_union)
+        side = beam.pvalue.AsSingleton(tokenizer.collection)
+        both = names | LightWork(_write_labels, side, checkpoint)
+        step = tokenizing_step("label tokens", label_tokens, self._tokenize, self._options)
+        return rows.then_with(step, both, tokenizer.made_by)
 
 
 def _union(sets: Iterable[frozenset[str]]) -> frozenset[str]:
     return frozenset().union(*sets)
 
 
-def _stage(names: frozenset[str], workspace: Workspace) -> tuple[str, ...]:
-    storage.write(workspace.output_path(LABELS_FILE), json.dumps(label_list(names)).encode())
-    return tuple(sorted(names))
+def _write_labels(
+    names: frozenset[str], tokenizer: StagedTokenizer, checkpoint: Checkpoint
+) -> tuple[StagedTokenizer, list[str]]:
+    storage.write(checkpoint.output_path(LABELS_FILE), json.dumps(label_list(names)).encode())
+    return tokenizer, sorted(names)

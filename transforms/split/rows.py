@@ -1,6 +1,5 @@
 """A row's split follows from a hash of the row alone, so it stays as the corpus grows."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +7,11 @@ import pyarrow as pa
 
 from ..dedup.keys import SPLIT_HASH, hash_values
 from ..engine.arrays import mix
-from ..engine.batch import INTERNAL, Batch
-from ..engine.findings import Findings
+from ..engine.batch import INTERNAL, Batch, needed_column
+from ..engine.checkpoint import Checkpoint, Saved
 from ..engine.part import Part
-from ..read.columns import needed_column
+from ..engine.step import PendingSteps, Step
+from ..tokenize.chunks import add_chunks
 from .options import SplitOptions
 
 SPLIT = INTERNAL + "split"
@@ -19,6 +19,13 @@ SPLIT = INTERNAL + "split"
 GROUPS = "split groups"
 GROUPS_COUNTED = 100
 """So many values of `split_by` are noted for each part, which tells whether there are few."""
+
+
+def splitting_step(options: SplitOptions) -> Step:
+    needs = (SPLIT_HASH, needed_column(options.split_by)) if options.split_by else (SPLIT_HASH,)
+    # A whole config is a SplitOptions too, and the rest of it does not matter here.
+    own = SplitOptions(split=options.split, split_by=options.split_by, seed=options.seed)
+    return Step("split", assign_splits, (own,), needs=needs, gives=(SPLIT,))
 
 
 def assign_splits(batch: Batch, options: SplitOptions) -> Batch:
@@ -38,17 +45,15 @@ def assign_splits(batch: Batch, options: SplitOptions) -> Batch:
 
 
 def separate_splits(
-    part: Part, options: SplitOptions, prepare: Callable[[Batch], Batch] | None
-) -> list[Part]:
-    """A part for each split that has rows, and one with no split that accounts for the rest."""
-    batch = part.load()
-    parts = [replace(part.account_for(batch, "split"), rows=0, size=0, steps=())]
-    bare = replace(part, dropped=(), findings=Findings())
-    for index, name in enumerate(sorted(options.split)):
+    part: Part, pending: PendingSteps, checkpoint: Checkpoint, names: list[str]
+) -> Saved:
+    """A part for each split that has rows. Texts are cut at spaces, once for counting and tokenizing."""
+    batch = pending.load(part)
+    saved = Saved([], checkpoint.save_dropped(batch, part.index, part.name), batch.findings)
+    for index, name in enumerate(names):
         belongs = batch.numbers(SPLIT) == index
         if belongs.any():
             own = Batch(batch.rows if belongs.all() else batch.rows.filter(belongs), batch.texts)
-            parked = bare.park(prepare(own) if prepare else own, f"split-{index}")
-            parts.append(replace(parked, split=name, size=own.rows.nbytes))
-    part.release()
-    return parts
+            stored = checkpoint.save_rows(add_chunks(own).rows, part.index, name)
+            saved.parts.append(replace(stored, size=own.rows.nbytes))
+    return saved

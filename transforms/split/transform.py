@@ -1,42 +1,30 @@
 """The splitting stage for Beam."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
-import apache_beam as beam
-
-from ..clean.options import CleanOptions
-from ..dedup.transform import DropCopies
-from ..engine.batch import Batch
-from ..engine.beam import Then, Work
-from ..engine.workspace import Workspace
-from ..tokenize.chunks import add_chunks
+from ..dedup.transform import drop_copies, with_keys
+from ..engine.rows import Rows, Stage
 from .options import SplitOptions
-from .rows import SPLIT, assign_splits, separate_splits
+from .rows import SPLIT, separate_splits, splitting_step
 
 
-class SplitRows(beam.PTransform):
-    """Parts from `Deduplicate` in; parts that each hold one split out.
+class SplitRows(Stage):
+    """Gives parts that each hold one split.
 
-    Where copies were left in and a column decides the split, two copies could part ways. Pass
-    `has_copies`, and the later one is dropped. `prepare` runs before the parts are parked: by
-    default it cuts texts at spaces, once for both counting and tokenizing.
+    Where copies were left in and a column decides the split, two copies could part ways. The later
+    one is then dropped.
     """
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        options: SplitOptions | None = None,
-        has_copies: bool = False,
-        prepare: Callable[[Batch], Batch] | None = add_chunks,
-    ) -> None:
+    def __init__(self, options: SplitOptions | None = None) -> None:
         super().__init__()
-        self._workspace, self._options = workspace, options or SplitOptions()
-        self._has_copies, self._prepare = has_copies, prepare
+        self._options = options or SplitOptions()
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        parts = parts | Then(assign_splits, self._options)
-        if self._has_copies and self._options.split_by and len(self._options.split) > 1:
-            parts = parts | DropCopies(
-                self._workspace, "crossings", CleanOptions(), SPLIT, drop_all=False
-            )
-        return parts | Work(separate_splits, self._options, self._prepare) | beam.FlatMap()
+    def apply_to(self, rows: Rows) -> Rows:
+        self.refuse_split_rows(rows)
+        options, names = self._options, sorted(self._options.split)
+        rows = with_keys(rows).then(splitting_step(options))
+        if rows.has_copies and options.split_by and len(names) > 1:
+            rows = drop_copies(rows, SPLIT, drop_all=False)
+        checkpoint = rows.checkpoint("split", is_cached=True)
+        rows = rows.stored_in(checkpoint, rows.read(checkpoint, separate_splits, names))
+        return replace(rows, training_split=options.training_split)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..engine.arrays import TEXT, bytes_of, lists_of, offsets_in, owners, replace_rows, series
-from ..engine.batch import INTERNAL, Batch
+from ..engine.batch import DERIVED, Batch
 
 LONG_CHUNK_BYTES = 60
 """A longer chunk, as in text with no spaces, seldom comes again."""
@@ -90,4 +90,4 @@ def add_chunks(batch: Batch) -> Batch:
 
 
 def _column(name: str) -> str:
-    return f"{INTERNAL}chunks:{name}"
+    return f"{DERIVED}chunks:{name}"

@@ -1,7 +1,6 @@
 """Gives the ids of texts, with no special tokens, exactly as the tokenizer would."""
 
 import functools
-import json
 import threading
 from typing import Any
 
@@ -10,7 +9,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..engine import storage
 from ..engine.arrays import (
     id_lists,
     join_lists,
@@ -37,7 +35,7 @@ class RustEncoder:
     """For a tokenizer that the `tokenizers` library runs."""
 
     def __init__(self, staged: StagedTokenizer) -> None:
-        self.backend = build_engine(json.loads(storage.read(staged.engine)))
+        self.backend = build_engine(staged.engine_spec())
         self.backend.encode_special_tokens = True
         self.cuts_at_spaces = staged.structure.cuts_at_spaces
         self._structure = staged.structure

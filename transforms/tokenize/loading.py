@@ -4,13 +4,12 @@ import hashlib
 import json
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..engine import storage
 from ..engine.errors import InputError
-from ..engine.executor import uses_transformers
-from .options import WORDS
 from .staged import HIDDEN, NEW_TOKENS, StagedTokenizer
 from .structure import Structure, structure_of
 
@@ -18,31 +17,7 @@ _NO_LIMIT = 1 << 30
 """transformers gives a huge number for a model with no stated length."""
 _SAMPLE = "Grüße, world: it's 2 Uhr 東京!"
 
-
 _HOW_IT_WAS_LOADED = ("is_local", "local_files_only", "name_or_path")
-_fetched: dict[str, Any] = {}
-
-
-@uses_transformers
-def fetch_tokenizer(name: str) -> str:
-    """A hash of the tokenizer's content. The next `take_tokenizer(name)` gives that very one."""
-    if name == WORDS:
-        return WORDS
-    _fetched[name] = load_tokenizer(name)
-    digest = hashlib.sha256()
-    with tempfile.TemporaryDirectory() as saved:
-        _save(_fetched[name], saved, name)
-        for path in sorted(path for path in Path(saved).rglob("*") if path.is_file()):
-            content = path.read_bytes()
-            if path.name == "tokenizer_config.json":
-                settings = json.loads(content) | dict.fromkeys(_HOW_IT_WAS_LOADED)
-                content = json.dumps(settings, sort_keys=True).encode()
-            digest.update(hashlib.sha256(content).digest())
-    return digest.hexdigest()
-
-
-def take_tokenizer(name: str) -> Any:
-    return _fetched.pop(name) if name in _fetched else load_tokenizer(name)
 
 
 def load_tokenizer(name: str, **settings: Any) -> Any:
@@ -72,7 +47,18 @@ def load_tokenizer(name: str, **settings: Any) -> Any:
     return tokenizer
 
 
-@uses_transformers
+def content_hash(folder: str) -> str:
+    """Of a local folder that `stage` has filled."""
+    digest = hashlib.sha256()
+    for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
+        content = path.read_bytes()
+        if path.name == "tokenizer_config.json":
+            settings = json.loads(content) | dict.fromkeys(_HOW_IT_WAS_LOADED)
+            content = json.dumps(settings, sort_keys=True).encode()
+        digest.update(hashlib.sha256(content).digest())
+    return digest.hexdigest()
+
+
 def stage_tokenizer(name: str, folder: str) -> StagedTokenizer:
     """Copy a tokenizer to where workers can read it; they never ask the hub."""
     return stage(load_tokenizer(name), folder, name, reload=True)
@@ -83,7 +69,16 @@ def stage(tokenizer: Any, folder: str, name: str, reload: bool = False) -> Stage
     with tempfile.TemporaryDirectory() as saved:
         _save(tokenizer, saved, name)
         storage.copy_folder(saved, folder)
-    return describe(load_tokenizer(folder) if reload else tokenizer, folder)
+    return with_engine_file(describe(load_tokenizer(folder) if reload else tokenizer, folder))
+
+
+def with_engine_file(tokenizer: StagedTokenizer) -> StagedTokenizer:
+    """Moves the engine from memory into a file, so that it stays out of a job's graph."""
+    if not tokenizer.engine:
+        return tokenizer
+    path = f"{tokenizer.folder}.engine.json"
+    storage.write(path, tokenizer.engine.encode())
+    return replace(tokenizer, engine=path)
 
 
 def _save(tokenizer: Any, folder: str, name: str) -> None:
@@ -93,12 +88,15 @@ def _save(tokenizer: Any, folder: str, name: str) -> None:
 
 
 def describe(tokenizer: Any, folder: str, is_target: bool = False) -> StagedTokenizer:
-    """`tokenizer` is what AutoTokenizer makes of `folder`, which can differ from its files."""
+    """`tokenizer` is what AutoTokenizer makes of `folder`, which can differ from its files.
+
+    The engine stays in memory, and nothing is written.
+    """
     argument = {"text_target" if is_target else "text": _SAMPLE}
     bare = tokenizer(**argument, add_special_tokens=False)["input_ids"]
     framed = tokenizer(**argument)["input_ids"]
     start = next((i for i in range(len(framed)) if framed[i : i + len(bare)] == bare), 0)
-    engine, structure = _stage_engine(tokenizer, f"{folder}.engine.json", bare)
+    engine, structure = _engine_of(tokenizer, bare)
     limit = tokenizer.model_max_length
     return StagedTokenizer(
         folder=folder,
@@ -120,7 +118,7 @@ def describe(tokenizer: Any, folder: str, is_target: bool = False) -> StagedToke
     )
 
 
-def _stage_engine(tokenizer: Any, path: str, sample_ids: list[int]) -> tuple[str, Structure]:
+def _engine_of(tokenizer: Any, sample_ids: list[int]) -> tuple[str, Structure]:
     backend = getattr(tokenizer, "backend_tokenizer", None)
     try:
         spec = backend and json.loads(backend.to_str())
@@ -134,12 +132,11 @@ def _stage_engine(tokenizer: Any, path: str, sample_ids: list[int]) -> tuple[str
         # Marian's SentencePiece models are trained on words; of other classes nothing is known.
         return "", Structure(cuts_at_spaces=type(tokenizer).__name__ == "MarianTokenizer")
     spec.update(truncation=None, padding=None, post_processor=None)
-    _hide_special_tokens(spec)
-    storage.write(path, json.dumps(spec).encode())
-    return path, structure_of(spec)
+    hide_special_tokens(spec)
+    return json.dumps(spec), structure_of(spec)
 
 
-def _hide_special_tokens(spec: dict[str, Any]) -> None:
+def hide_special_tokens(spec: dict[str, Any]) -> None:
     """T5 and XLM-R also hold `</s>` as a piece, which a literal `</s>` in a post would reach."""
     model = spec["model"]
     if model["type"] not in ("Unigram", "WordLevel"):

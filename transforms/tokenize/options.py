@@ -26,7 +26,7 @@ class TokenizeOptions(Options):
     source_language: str | None = None
     """Translation: a language code of mBART, NLLB or M2M100."""
     target_language: str | None = None
-    """Likewise."""
+    """Translation: the target's language code, for mBART, NLLB or M2M100."""
 
     def for_target(self) -> "TokenizeOptions":
         return self.model_copy(update={"max_length": self.max_target_length or self.max_length})

@@ -15,12 +15,12 @@ from .staged import StagedTokenizer
 
 def tokenize_pairs(
     batch: Batch,
-    source: StagedTokenizer,
-    target: StagedTokenizer,
-    base_target: StagedTokenizer,
+    final: tuple[StagedTokenizer, StagedTokenizer],
     options: TokenizeOptions,
+    base_target: StagedTokenizer,
 ) -> Batch:
-    """`target` has the final vocabulary, and `base_target` the special tokens of target mode."""
+    """`final` has each side's vocabulary, and `base_target` the special tokens of target mode."""
+    source, target = final
     inputs = batch
     if options.prefix:
         prefixed = (options.prefix + series(batch["source"])).to_arrow()

@@ -1,5 +1,8 @@
 """Tokenizes a batch and notes what became of its rows."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -7,6 +10,7 @@ import pyarrow as pa
 from ..engine.arrays import lengths_in, offsets_in, owners, series
 from ..engine.batch import POSITION, Batch
 from ..engine.findings import Findings
+from ..engine.step import Step
 from .chunks import Chunks
 from .encoder import encode, encoder_for
 from .frame import Frame
@@ -14,8 +18,20 @@ from .options import TokenizeOptions
 from .packing import document_frame
 from .staged import StagedTokenizer
 
+_PADDED_TOKENS_AT_ONCE = 1 << 22
 _EXACT_LENGTHS = 1 << 10
 """Longer rows are counted in steps that grow with them, to keep the histogram small."""
+
+
+def tokenizing_step(
+    name: str, function: Callable[..., Batch], options: TokenizeOptions, *more: Any
+) -> Step:
+    """`function` takes the batch, the tokenizer, which is delivered, the options and `more`."""
+    rows_at_once = None
+    if options.padding != "none":  # It can make a part of short rows a hundred times its size.
+        length = max(options.max_length or 1024, options.max_target_length or 0)
+        rows_at_once = _PADDED_TOKENS_AT_ONCE // length + 1
+    return Step(name, function, (options, *more), gives=("input_ids",), rows_at_once=rows_at_once)
 
 
 def tokenize_rows(batch: Batch, staged: StagedTokenizer, options: TokenizeOptions) -> Batch:
@@ -33,7 +49,7 @@ def text_ids(batch: Batch, name: str, staged: StagedTokenizer) -> pa.ListArray:
 def note_ids(batch: Batch, name: str, staged: StagedTokenizer, ids: pa.ListArray) -> None:
     values = ids.flatten().to_numpy()
     unknown = np.flatnonzero(values == staged.unk) if staged.unk is not None else values[:0]
-    if name == batch.texts[0] and POSITION in batch.rows.column_names:
+    if name == batch.texts[0] and len(batch) and POSITION in batch.rows.column_names:
         _offer_sample(batch, name, staged, ids.slice(0, 500))
     texts, literal = series(batch[name]), "|".join(map(pl.escape_regex, staged.special_tokens))
     batch.findings.count(

@@ -1,7 +1,10 @@
 """A tokenizer as workers get it: paths and a few facts, since a pickled one can be 15 MB."""
 
+import json
 from dataclasses import dataclass
+from typing import Any
 
+from ..engine import storage
 from .structure import Structure
 
 
@@ -10,7 +13,7 @@ class StagedTokenizer:
     folder: str
     """Loads with AutoTokenizer."""
     engine: str
-    """A file for the `tokenizers` library; empty where only transformers can run the tokenizer."""
+    """JSON for the `tokenizers` library, or its file. Empty where only transformers can run it."""
     structure: Structure
     is_target: bool
     size: int
@@ -27,6 +30,12 @@ class StagedTokenizer:
     first_new_id: int | None = None
     is_dictionary: bool = False
     """Made by `tokenizer: words`."""
+    keeps_new_entries: bool | None = None
+    """Whether AutoTokenizer loads an extended file as it is. None until that has been tried."""
+
+    def engine_spec(self) -> dict[str, Any]:
+        is_inline = self.engine.startswith("{")
+        return dict(json.loads(self.engine if is_inline else storage.read(self.engine)))
 
     @property
     def padding(self) -> int:

@@ -1,76 +1,93 @@
 """The tokenizing stage for Beam."""
 
+import os
+import uuid
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 import apache_beam as beam
 
-from ..engine.beam import Then, Work
-from ..engine.part import Part
+from ..engine.errors import InputError
+from ..engine.fingerprint import fingerprint
+from ..engine.rows import Rows, Stage, description_of
+from .frame import Frame
+from .loading import stage_tokenizer
 from .options import TokenizeOptions
+from .packing import packer
 from .pairs import tokenize_pairs
-from .rows import show_sample, tokenize_rows
+from .rows import tokenize_rows, tokenizing_step
 from .staged import StagedTokenizer
 
-_PADDED_TOKENS_AT_ONCE = 1 << 22
+GivenTokenizer: TypeAlias = str | os.PathLike[str] | StagedTokenizer | beam.PCollection
+"""A name or a folder, what `stage_tokenizer` gave, or the `tokenizer` that ExtendTokenizer gives."""
 
 
-def as_argument(tokenizer: StagedTokenizer | beam.PCollection) -> Any:
-    is_computed = isinstance(tokenizer, beam.PCollection)
-    return beam.pvalue.AsSingleton(tokenizer) if is_computed else tokenizer
+class ComingTokenizer(NamedTuple):
+    """Describes a collection whose one element is a tokenizer."""
+
+    collection: beam.PCollection
+    base: StagedTokenizer
+    """What is known now. Extension changes neither special tokens nor lengths."""
+    made_by: str
 
 
-def within_memory(parts: beam.PCollection, options: TokenizeOptions) -> beam.PCollection:
-    """Padding can make a part of short rows a hundred times its size."""
-    if options.padding == "none":
-        return parts
-    length = max(options.max_length or 1024, options.max_target_length or 0)
-    return parts | beam.Map(_in_slices, _PADDED_TOKENS_AT_ONCE // length + 1)
+def staged(given: GivenTokenizer, rows: Rows) -> StagedTokenizer:
+    if isinstance(given, StagedTokenizer):
+        return given
+    if not isinstance(given, str | os.PathLike):
+        raise InputError("Give a tokenizer's name or folder here, or what stage_tokenizer gave.")
+    folder = rows.stored.workspace.path(f"tokenizer-{uuid.uuid4().hex[:12]}")
+    return stage_tokenizer(os.fspath(given), folder)
 
 
-def _in_slices(part: Part, rows: int) -> Part:
-    return replace(part, rows_at_once=rows)
+def coming(given: GivenTokenizer, rows: Rows) -> ComingTokenizer:
+    if isinstance(given, beam.PCollection):
+        problem = 'Of what ExtendTokenizer gives, Tokenize takes the "tokenizer".'
+        return description_of(given, ComingTokenizer, problem)
+    base = staged(given, rows)
+    return ComingTokenizer(rows.parts.pipeline | beam.Create([base]), base, fingerprint(base))
 
 
-class Tokenize(beam.PTransform):
-    """Adds `input_ids` to each part. `tokenizer` is staged, or comes from `ExtendTokenizer`."""
+class Tokenize(Stage):
+    """Adds `input_ids`."""
 
-    def __init__(
-        self, tokenizer: StagedTokenizer | beam.PCollection, options: TokenizeOptions | None = None
-    ) -> None:
+    def __init__(self, tokenizer: GivenTokenizer, options: TokenizeOptions | None = None) -> None:
         super().__init__()
         self._tokenizer, self._options = tokenizer, options or TokenizeOptions()
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return within_memory(parts, self._options) | Then(
-            tokenize_rows, as_argument(self._tokenizer), self._options
-        )
+    def apply_to(self, rows: Rows) -> Rows:
+        if "input_ids" in rows.columns:
+            raise InputError(
+                "These rows have ids already. For two tokenizers, branch before Tokenize."
+            )
+        rows.require("Tokenize", "text")
+        tokenizer = coming(self._tokenizer, rows)
+        Frame.of(tokenizer.base, self._options)  # Refuses a length that cannot work.
+        step = tokenizing_step("tokenize", tokenize_rows, self._options)
+        rows = rows.then_with(step, tokenizer.collection, tokenizer.made_by)
+        return replace(rows, packer=packer(tokenizer.base, self._options))
 
 
-class TokenizePairs(beam.PTransform):
-    """Adds `input_ids` and `labels` to each part of pairs."""
+class TokenizePairs(Stage):
+    """Adds `input_ids` and `labels` to pairs. Both tokenizers come from ExtendTokenizer."""
 
     def __init__(
         self,
-        source: StagedTokenizer | beam.PCollection,
-        target: StagedTokenizer | beam.PCollection,
+        source: beam.PCollection,
+        target: beam.PCollection,
         base_target: StagedTokenizer,
         options: TokenizeOptions,
     ) -> None:
         super().__init__()
-        self._options = options
-        self._args = (as_argument(source), as_argument(target), base_target, options)
+        self._source, self._target = source, target
+        self._base_target, self._options = base_target, options
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        return within_memory(parts, self._options) | Then(tokenize_pairs, *self._args)
+    def apply_to(self, rows: Rows) -> Rows:
+        source, target = coming(self._source, rows), coming(self._target, rows)
+        both = source.collection | beam.Map(_pair, beam.pvalue.AsSingleton(target.collection))
+        step = tokenizing_step("tokenize pairs", tokenize_pairs, self._options, self._base_target)
+        return rows.then_with(step, both, fingerprint(source.made_by, target.made_by))
 
 
-class ShowSample(beam.PTransform):
-    """Findings in, and out again with a sample's tokens for the report."""
-
-    def __init__(self, before: StagedTokenizer, after: StagedTokenizer | beam.PCollection) -> None:
-        super().__init__()
-        self._args = (before, as_argument(after))
-
-    def expand(self, findings: beam.PCollection) -> beam.PCollection:
-        return findings | Work(show_sample, *self._args)
+def _pair(source: StagedTokenizer, target: StagedTokenizer) -> tuple[StagedTokenizer, ...]:
+    return source, target

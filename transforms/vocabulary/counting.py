@@ -14,10 +14,11 @@ import polars as pl
 from ..clean import addresses
 from ..engine import exchange
 from ..engine.arrays import lengths_in, series
+from ..engine.checkpoint import Checkpoint
 from ..engine.exchange import Addressed, Block
 from ..engine.findings import Findings
 from ..engine.part import Part
-from ..engine.workspace import Workspace
+from ..engine.step import PendingSteps
 from ..tokenize.chunks import LONG_CHUNK_BYTES, Chunks
 from ..tokenize.encoder import Encoder, encoder_for
 from ..tokenize.staged import StagedTokenizer
@@ -50,7 +51,7 @@ class WordCounts(NamedTuple):
 
 
 def gather_units(blocks: Iterable[Block]) -> pl.DataFrame:
-    """The rows of tallies' blocks, of which there are none for an empty training split."""
+    """The rows of the buckets' blocks, of which there are none for an empty training split."""
     if blocks := list(blocks):
         return pl.DataFrame(exchange.gather(blocks))
     counts = ("count", "candidate", "word_count", "word_candidate", "weight")
@@ -59,8 +60,17 @@ def gather_units(blocks: Iterable[Block]) -> pl.DataFrame:
     return pl.DataFrame(schema=kinds | flags | dict.fromkeys(counts, pl.Int64))
 
 
-def count_chunks(part: Part, columns: tuple[str, ...], staged: StagedTokenizer) -> CountedChunks:
-    batch, name = part.load(), f"{columns[0]}-{part.index}"
+def count_chunks(
+    part: Part,
+    pending: PendingSteps,
+    checkpoint: Checkpoint,
+    split: str | None,
+    columns: tuple[str, ...],
+    staged: StagedTokenizer,
+) -> CountedChunks:
+    if part.split != split:
+        return CountedChunks([], [])
+    batch, name = pending.load(part), f"{columns[0]}-{part.index}"
     found = [Chunks.of(batch, column) for column in columns]
     counts = pl.concat(
         pl.DataFrame(
@@ -72,21 +82,21 @@ def count_chunks(part: Part, columns: tuple[str, ...], staged: StagedTokenizer) 
     is_long = pl.col("text").str.len_bytes() > LONG_CHUNK_BYTES
     long = counts.filter(is_long)
     return CountedChunks(
-        _scatter(counts.filter(~is_long), part.workspace, f"chunks-{name}"),
-        [] if long.is_empty() else _send_units(long, staged, part.workspace, f"long-{name}"),
+        _scatter(counts.filter(~is_long), checkpoint, f"chunks-{name}"),
+        [] if long.is_empty() else _send_units(long, staged, checkpoint, f"long-{name}"),
     )
 
 
 def count_units(
-    bucket: tuple[int, list[Block]], workspace: Workspace, staged: StagedTokenizer, name: str
+    bucket: tuple[int, list[Block]], checkpoint: Checkpoint, staged: StagedTokenizer, name: str
 ) -> Addressed:
     number, blocks = bucket
     chunks = pl.DataFrame(exchange.gather(blocks)).group_by("text").sum()
-    return _send_units(chunks, staged, workspace, f"units-{name}-{number}")
+    return _send_units(chunks, staged, checkpoint, f"units-{name}-{number}")
 
 
 def _send_units(
-    chunks: pl.DataFrame, staged: StagedTokenizer, workspace: Workspace, name: str
+    chunks: pl.DataFrame, staged: StagedTokenizer, checkpoint: Checkpoint, name: str
 ) -> Addressed:
     encoder = encoder_for(staged)
     is_candidate = ~pl.col("text").str.contains(_NEVER_A_CANDIDATE)
@@ -104,7 +114,7 @@ def _send_units(
         words = words.filter(_is_word(words["text"], encoder))
         renamed = words.rename({"count": "word_count", "candidate": "word_candidate"})
         counted = pl.concat([counted, renamed], how="diagonal").fill_null(0)
-    return _scatter(counted, workspace, name)
+    return _scatter(counted, checkpoint, name)
 
 
 def _to_units(chunks: pl.DataFrame, encoder: Encoder) -> pl.DataFrame:
@@ -120,14 +130,14 @@ def _is_word(units: pl.Series, encoder: Encoder) -> pl.Series:
     return is_spaced & encoder.readable(units).str.contains(rf"^[\p{{L}}\p{{N}}](?:{_WORD})?$")
 
 
-def _scatter(counts: pl.DataFrame, workspace: Workspace, name: str) -> Addressed:
+def _scatter(counts: pl.DataFrame, checkpoint: Checkpoint, name: str) -> Addressed:
     """Polars' hash may change between its versions; no result depends on a word's bucket."""
-    buckets = exchange.buckets_of(counts["text"].hash().to_numpy(), workspace.layout.buckets)
-    return exchange.scatter(counts.to_arrow(), buckets, workspace, name)
+    buckets = exchange.buckets_of(counts["text"].hash().to_numpy(), checkpoint.layout.buckets)
+    return exchange.scatter(counts.to_arrow(), buckets, checkpoint, name)
 
 
 def total_units(
-    bucket: tuple[int, list[Block]], workspace: Workspace, staged: StagedTokenizer, name: str
+    bucket: tuple[int, list[Block]], checkpoint: Checkpoint, staged: StagedTokenizer, name: str
 ) -> WordCounts:
     number, blocks = bucket
     encoder = encoder_for(staged)
@@ -151,10 +161,10 @@ def total_units(
 
     def top(rows: pl.DataFrame, by: str, wanted: int, kind: str) -> Block:
         # Buckets are of nearly equal size, so a little over an even share covers the overall top.
-        share = int(wanted * 1.2) // workspace.layout.buckets + 200
+        share = int(wanted * 1.2) // checkpoint.layout.buckets + 200
         if len(rows) > share:
             rows = rows.top_k(share, by=[by, "text"], reverse=[False, True])
-        return exchange.spill(rows.to_arrow(), workspace.path(f"tallies/{kind}-{name}-{number}"))
+        return exchange.spill(rows.to_arrow(), checkpoint.path(f"tallies/{kind}-{name}-{number}"))
 
     weight = pl.max_horizontal(pl.col("count") * pl.col("has_unk"), "candidate", "word_candidate")
     if staged.is_dictionary:

@@ -1,26 +1,27 @@
 """The one step that sees the whole vocabulary: it extends the tokenizer and saves it."""
 
+import copy
 import json
 import tempfile
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from ..engine import storage
 from ..engine.errors import InputError
-from ..engine.executor import uses_transformers
 from ..engine.findings import Findings
 from ..tokenize.encoder import encoder_for
-from ..tokenize.loading import describe, load_tokenizer, stage
+from ..tokenize.loading import hide_special_tokens, load_tokenizer, stage, with_engine_file
 from ..tokenize.staged import NEW_TOKENS, StagedTokenizer
 from .choosing import check_included, choose_entries, unknown_characters
 from .counting import WordCounts, candidates_wanted, gather_units
 from .dictionary import dictionary_of
 from .draft import Draft
 from .options import VocabularyOptions
+
+_TRIAL_ENTRY = "\ue000trial"
 
 
 class Extended(NamedTuple):
@@ -30,34 +31,47 @@ class Extended(NamedTuple):
 
 
 def check_extendable(base: StagedTokenizer, options: VocabularyOptions) -> None:
-    if (options.add or options.include) and not base.engine:
+    if base.is_dictionary or not options.extends:
+        return
+    if not (keeps_new_entries(base) if base.keeps_new_entries is None else base.keeps_new_entries):
+        cause = "rebuilds its vocabulary on loading" if base.engine else "has no tokenizer.json"
         raise InputError(
-            "This tokenizer has no tokenizer.json, so it cannot be extended. "
+            f"This tokenizer {cause}, so it cannot be extended. "
             "Leave out vocabulary.add and vocabulary.include."
         )
     if options.include:
         check_included(options, encoder_for(base))
 
 
-@uses_transformers
 def extend_tokenizer(
     counts: list[WordCounts],
     base: StagedTokenizer,
     options: VocabularyOptions,
     name: str,
+    folder: str,
     target: str,
 ) -> Extended:
-    """Saves the tokenizer, extended or not, in the folder `target`."""
+    """Saves the tokenizer, extended or not, in `target`. A new one is staged in `folder` too."""
+    extended = _extend(counts, base, options, name, folder)
+    storage.copy_folder(extended.tokenizer.folder, target)
+    return extended
+
+
+def _extend(
+    counts: list[WordCounts],
+    base: StagedTokenizer,
+    options: VocabularyOptions,
+    name: str,
+    folder: str,
+) -> Extended:
     findings = Findings.merge(bucket.findings for bucket in counts)
     if base.is_dictionary:
-        return _make_dictionary(_candidates(counts, base), base, options, findings, name, target)
-    storage.copy_folder(base.folder, target)
+        return _make_dictionary(_candidates(counts, base), base, options, findings, name, folder)
     if not base.engine or not storage.is_file(f"{base.folder}/tokenizer.json"):
         return Extended(base, frozenset(), findings)
 
     candidates = _candidates(counts, base)
-    extends = bool(options.add or options.include)
-    if not extends and not candidates["has_unk"].any():
+    if not options.extends and not candidates["has_unk"].any():
         return Extended(base, frozenset(), findings)
     draft = Draft(json.loads(storage.read(f"{base.folder}/tokenizer.json")), base.unk)
     characters: Counter[str] = Counter()
@@ -66,14 +80,14 @@ def extend_tokenizer(
         characters[token[-1]] += count
     ranked = sorted(characters.items(), key=lambda item: (-item[1], item[0]))
     findings.count(f"unknown characters {name}", dict(ranked[:100]))
-    if extends:
+    if options.extends:
         running = findings.counts[f"words {name}"]["running"]
         choose_entries(draft, candidates, missing, running, encoder_for(base), options)
     if not draft.entries and not draft.merged_tokens:
         return Extended(base, frozenset(), findings)
     findings.count(f"words {name}", {"added": len(draft.entries)})
     added = frozenset(entry.token for entry in draft.entries) | draft.merged_tokens
-    return Extended(_save(draft, base, target), added, findings)
+    return Extended(_save(draft, base, folder), added, findings)
 
 
 def _make_dictionary(
@@ -82,13 +96,12 @@ def _make_dictionary(
     options: VocabularyOptions,
     findings: Findings,
     name: str,
-    target: str,
+    folder: str,
 ) -> Extended:
     ranked = units.sort("count", "text", descending=[True, False])["text"]
     words = dict.fromkeys([*options.include, *ranked.filter(~ranked.is_in(options.exclude))])
     chosen = list(words)[: options.size]
-    staged = stage(dictionary_of(chosen), f"{base.folder}-filled", target)
-    storage.copy_folder(staged.folder, target)
+    staged = stage(dictionary_of(chosen), folder, folder)
     known = units.filter(pl.col("text").is_in(chosen), pl.col("word_count") > 0)
     learned = {"running_unknown": -known["word_count"].sum(), "distinct_unknown": -len(known)}
     findings.count(f"words {name}", {"added": len(chosen), **learned})
@@ -100,25 +113,34 @@ def _candidates(counts: list[WordCounts], base: StagedTokenizer) -> pl.DataFrame
     return units.top_k(candidates_wanted(base), by=["weight", "text"], reverse=[False, True])
 
 
-def _save(draft: Draft, base: StagedTokenizer, target: str) -> StagedTokenizer:
+def _save(draft: Draft, base: StagedTokenizer, folder: str) -> StagedTokenizer:
     entries = [
         {"id": draft.ids[token], "token": token, "pieces": pieces}
         for token, pieces in draft.entries
     ]
-    with tempfile.TemporaryDirectory() as folder:
-        storage.copy_folder(base.folder, folder)
-        if Path(folder, NEW_TOKENS).exists():
-            entries = json.loads(Path(folder, NEW_TOKENS).read_bytes()) + entries
-        for name, content in {"tokenizer.json": draft.spec(), NEW_TOKENS: entries}.items():
-            Path(folder, name).write_text(json.dumps(content, ensure_ascii=False), "utf-8")
-        # AutoTokenizer ignores parts of the file, so what it loads is what counts.
-        tokenizer = load_tokenizer(folder)
-        kept = [*base.special_tokens, *(entry.token for entry in draft.entries)]
-        if tokenizer.convert_tokens_to_ids(kept) != [draft.ids[token] for token in kept]:
-            raise InputError(
-                f"{type(tokenizer).__name__} rebuilds its vocabulary on loading, so it cannot be "
-                "extended. Leave out vocabulary.add and vocabulary.include."
-            )
-        storage.copy_folder(folder, target)
-        storage.copy_folder(folder, f"{base.folder}-extended")
-        return replace(describe(tokenizer, f"{base.folder}-extended"), first_new_id=draft.old_size)
+    if storage.is_file(f"{base.folder}/{NEW_TOKENS}"):
+        entries = json.loads(storage.read(f"{base.folder}/{NEW_TOKENS}")) + entries
+    spec = draft.spec()
+    storage.copy_folder(base.folder, folder)
+    for name, content in {"tokenizer.json": spec, NEW_TOKENS: entries}.items():
+        storage.write(f"{folder}/{name}", json.dumps(content, ensure_ascii=False).encode())
+
+    # AutoTokenizer takes only the entries from the file, so the rest is as it was in the base.
+    hidden = {"model": dict(spec["model"]), "added_tokens": copy.deepcopy(spec["added_tokens"])}
+    hide_special_tokens(hidden)
+    engine = base.engine_spec()
+    engine["model"] |= {k: v for k, v in hidden["model"].items() if k in ("vocab", "merges")}
+    extended = replace(base, folder=folder, size=len(draft.tokens), first_new_id=draft.old_size)
+    return with_engine_file(replace(extended, engine=json.dumps(engine)))
+
+
+def keeps_new_entries(base: StagedTokenizer) -> bool:
+    """Tries it with one. Some classes rebuild their vocabulary on loading."""
+    if not base.engine or not storage.is_file(f"{base.folder}/tokenizer.json"):
+        return False
+    draft = Draft(json.loads(storage.read(f"{base.folder}/tokenizer.json")), base.unk)
+    draft.add(_TRIAL_ENTRY, [0])
+    with tempfile.TemporaryDirectory() as scratch:
+        tokenizer = load_tokenizer(_save(draft, base, f"{scratch}/tokenizer").folder)
+    tokens = [*base.special_tokens, _TRIAL_ENTRY]
+    return bool(tokenizer.convert_tokens_to_ids(tokens) == [draft.ids[token] for token in tokens])

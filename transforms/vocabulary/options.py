@@ -21,6 +21,10 @@ class VocabularyOptions(Options):
     size: int = Field(default=50_000, gt=0, le=1_000_000)
     """With `tokenizer: words`: the words in each dictionary, beside its four special tokens."""
 
+    @property
+    def extends(self) -> bool:
+        return bool(self.add or self.include)
+
     @model_validator(mode="after")
     def _no_contradiction(self) -> Self:
         if both := set(self.include) & set(self.exclude):

@@ -1,55 +1,82 @@
-"""Loads and checks a run's tokenizer before any work starts."""
+"""Loads a run's tokenizer, or finds it saved by an earlier run, and stages it for the workers."""
 
-from dataclasses import replace
+import json
+import tempfile
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..engine import storage
 from ..engine.errors import InputError, suggestion
-from ..engine.executor import uses_transformers
-from ..engine.workspace import Workspace
-from ..tokenize.frame import Frame
-from ..tokenize.loading import describe, load_tokenizer, stage, take_tokenizer
+from ..tokenize.loading import content_hash, describe, load_tokenizer, stage, with_engine_file
 from ..tokenize.options import WORDS, TokenizeOptions
-from ..tokenize.packing import packer
+from ..tokenize.saved import saved_folder
 from ..tokenize.staged import StagedTokenizer
+from ..tokenize.structure import Structure
 from .dictionary import empty_dictionary
-from .extending import check_extendable
-from .options import VocabularyOptions
+from .extending import keeps_new_entries
+
+_FACTS = "facts.json"
 
 
 class Tokenizers(NamedTuple):
     source: StagedTokenizer
     target: StagedTokenizer
-    """The same, unless the task is translation."""
+    """The same, unless the rows are pairs."""
 
 
-@uses_transformers
-def prepare_tokenizers(
-    workspace: Workspace,
-    name: str,
-    task: str,
-    options: TokenizeOptions,
-    vocabulary: VocabularyOptions,
-) -> Tokenizers:
-    folder = workspace.path("tokenizer")
-    tokenizer = empty_dictionary() if name == WORDS else take_tokenizer(name)
-    if task == "translation":
-        tokenizer = _with_languages(tokenizer, name, options)
-    is_final = name != WORDS and not vocabulary.add
-    source = target = replace(stage(tokenizer, folder, name, is_final), is_dictionary=name == WORDS)
-    if name == WORDS and task == "translation":
-        target = replace(stage(tokenizer, f"{folder}-target", name), is_dictionary=True)
-    elif task == "translation":
-        target = describe(tokenizer, folder, is_target=True)
-    if task == "ner" and not source.engine:
-        raise InputError(f"{name} gives no offsets, which labels need. Choose a fast tokenizer.")
-    Frame.of(source, options)
-    Frame.of(target, options.for_target())
-    packer(source, options)
-    check_extendable(source, vocabulary)
-    return Tokenizers(source, target)
+class Wanted(NamedTuple):
+    name: str
+    has_pairs: bool
+    extends: bool
+    source_language: str | None
+    target_language: str | None
 
 
-def _with_languages(tokenizer: Any, name: str, options: TokenizeOptions) -> Any:
+class SavedTokenizer:
+    def __init__(self, wanted: Wanted, call: Callable[..., Any]) -> None:
+        """`call` runs a function elsewhere. It is used only if transformers is needed."""
+        self._scratch = tempfile.TemporaryDirectory()
+        self._folder = saved_folder(
+            wanted.name, wanted, lambda folder: call(_save, wanted, folder), self._scratch.name
+        )
+        self._facts = json.loads(Path(self._folder, _FACTS).read_bytes())
+        self.content_hash: str = self._facts["content"]
+
+    def stage(self, folder: str) -> Tokenizers:
+        storage.copy_folder(self._folder, folder)
+        return Tokenizers(
+            *(_moved(facts, self._facts["root"], folder) for facts in self._facts["sides"])
+        )
+
+
+def _moved(facts: dict[str, Any], root: str, folder: str) -> StagedTokenizer:
+    values: Any = {name: tuple(v) if isinstance(v, list) else v for name, v in facts.items()}
+    paths = {name: facts[name].replace(root, folder, 1) for name in ("folder", "engine")}
+    return StagedTokenizer(**values | paths | {"structure": Structure(**facts["structure"])})
+
+
+def _save(wanted: Wanted, root: str) -> None:
+    name, folder = wanted.name, f"{root}/tokenizer"
+    tokenizer = empty_dictionary() if name == WORDS else load_tokenizer(name)
+    if wanted.has_pairs:
+        tokenizer = with_languages(tokenizer, name, wanted)
+    source = replace(stage(tokenizer, folder, name, reload=True), is_dictionary=name == WORDS)
+    if wanted.extends:
+        source = replace(source, keeps_new_entries=keeps_new_entries(source))
+    target = source
+    if wanted.has_pairs and name != WORDS:
+        target = with_engine_file(describe(tokenizer, folder, is_target=True))
+    facts = {
+        "root": root,
+        "content": content_hash(folder),
+        "sides": [asdict(source), asdict(target)],
+    }
+    Path(root, _FACTS).write_text(json.dumps(facts))
+
+
+def with_languages(tokenizer: Any, name: str, options: Wanted | TokenizeOptions) -> Any:
     """A wrong code would silently become <unk>."""
     given = {"source_language": options.source_language, "target_language": options.target_language}
     if not hasattr(tokenizer, "set_tgt_lang_special_tokens"):

@@ -5,9 +5,9 @@ import pyarrow.parquet as pq
 
 from ..engine import exchange, storage
 from ..engine.arrays import lengths_in, whole
+from ..engine.checkpoint import Checkpoint
 from ..engine.exchange import Block
 from ..engine.findings import Findings
-from ..engine.workspace import Workspace
 from ..tokenize.encoder import encoder_for
 from ..tokenize.staged import StagedTokenizer
 from .counting import TOP_WORDS, WordCounts, gather_units
@@ -18,14 +18,14 @@ _SPREADSHEET_ROWS = 10_000
 
 
 def rank_words(
-    counts: list[WordCounts], base: StagedTokenizer, workspace: Workspace, name: str
+    counts: list[WordCounts], base: StagedTokenizer, checkpoint: Checkpoint, name: str
 ) -> Block:
     """`pieces` are those of the tokenizer as it was, for the word after a space."""
     words = gather_units(bucket.words for bucket in counts)
     words = words.sort("word_count", "word", descending=[True, False]).head(TOP_WORDS)
     pieces = encoder_for(base).pieces(whole(words["ids"].to_arrow()))
     table = words.select("text", "word", "unknown", count="word_count").to_arrow()
-    path = workspace.path(f"ranked-{name}")
+    path = checkpoint.path(f"ranked-{name}")
     return exchange.spill(table.append_column("pieces", pieces), path)
 
 

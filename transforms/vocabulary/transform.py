@@ -1,78 +1,99 @@
 """The counting and extending stages for Beam."""
 
-from typing import Any
+from typing import NamedTuple
 
 import apache_beam as beam
 
-from ..engine.beam import Group, Pick, Work
-from ..engine.part import Part
-from ..engine.workspace import Workspace
+from ..engine.beam import GroupToLists, Pick, Work, claim_output
+from ..engine.checkpoint import Checkpoint
+from ..engine.rows import Rows, described, description_of
+from ..tokenize.rows import show_sample
 from ..tokenize.staged import StagedTokenizer
+from ..tokenize.transform import ComingTokenizer, GivenTokenizer, staged
 from .counting import count_chunks, count_units, total_units
-from .extending import extend_tokenizer
+from .extending import check_extendable, extend_tokenizer
 from .options import VocabularyOptions
 from .table import rank_words, write_vocabulary
 
 
-class CountWords(beam.PTransform):
-    """Parts from `SplitRows` in; one element out, the counts of one split's words."""
+class _Counted(NamedTuple):
+    checkpoint: Checkpoint
+    tokenizer: StagedTokenizer
+    column: str
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        tokenizer: StagedTokenizer,
-        split: str = "train",
-        columns: tuple[str, ...] = ("text",),
-    ) -> None:
+
+class CountWords(beam.PTransform):
+    """Parts in; one element out, the counts of the training split's words, or else of all."""
+
+    def __init__(self, tokenizer: GivenTokenizer, columns: tuple[str, ...] = ("text",)) -> None:
         super().__init__()
-        self._tokenizer, self._split, self._columns = tokenizer, split, columns
-        self._args = (workspace, tokenizer, columns[0])
+        self._tokenizer, self._columns = tokenizer, columns
 
     def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        sent = (
-            parts
-            | beam.Filter(_is_in, self._split)
-            | Work(count_chunks, self._columns, self._tokenizer)
-        )
-        chunks = sent | Pick("chunks") | "Group chunks" >> Group()
-        units = chunks | Work(count_units, *self._args) | beam.FlatMap()
-        return (
-            (units, sent | Pick("units"))
+        rows, columns = Rows.of(parts, "CountWords"), self._columns
+        rows.require("CountWords", *columns)
+        tokenizer = staged(self._tokenizer, rows)
+        checkpoint = rows.checkpoint("words", rows.training_split, columns, tokenizer)
+        sent = rows.read(checkpoint, count_chunks, rows.training_split, columns, tokenizer)
+        chunks = sent | Pick("chunks") | "Group chunks" >> GroupToLists()
+        units = chunks | Work(checkpoint, count_units, checkpoint, tokenizer, columns[0])
+        counts = (
+            (units | beam.FlatMap(), sent | Pick("units"))
             | beam.Flatten()
-            | "Group units" >> Group()
-            | Work(total_units, *self._args)
+            | "Group units" >> GroupToLists()
+            | Work(checkpoint, total_units, checkpoint, tokenizer, columns[0])
             | beam.combiners.ToList()
         )
-
-
-def _is_in(part: Part, split: str) -> bool:
-    return part.split == split
+        return described(counts, _Counted(checkpoint, tokenizer, columns[0]))
 
 
 class ExtendTokenizer(beam.PTransform):
     """Counts in; the `tokenizer` to use and the `findings` out.
 
-    Stages the output's `tokenizer/` and `vocabulary.parquet`, or the two names given.
+    Writes the tokenizer and the table of words under these `names`, in the work folder's `output`
+    or in the folder `to`.
     """
 
     def __init__(
         self,
-        workspace: Workspace,
-        tokenizer: StagedTokenizer,
         options: VocabularyOptions | None = None,
-        column: str = "text",
         names: tuple[str, str] = ("tokenizer", "vocabulary.parquet"),
+        to: str | None = None,
     ) -> None:
         super().__init__()
-        self._base, self._options, self._column = tokenizer, options or VocabularyOptions(), column
-        self._workspace = workspace
-        self._folder, self._table = map(workspace.output_path, names)
+        self._options, self._names, self._to = options or VocabularyOptions(), names, to
 
-    def expand(self, counts: beam.PCollection) -> Any:
-        base, column = self._base, self._column
-        extended = counts | Work(extend_tokenizer, base, self._options, column, self._folder)
-        ranked = beam.pvalue.AsSingleton(counts | Work(rank_words, base, self._workspace, column))
+    def expand(self, counts: beam.PCollection) -> dict[str, beam.PCollection]:
+        problem = "ExtendTokenizer takes what CountWords gives."
+        counted, base, column = description_of(counts, _Counted, problem)
+        check_extendable(base, self._options)
+        checkpoint = counted.followed_by("vocabulary", self._options)
+        folder, table = (f"{self._to or checkpoint.output}/{name}" for name in self._names)
+        claim_output(counts.pipeline, folder, "ExtendTokenizer")
+        own = checkpoint.path("tokenizer")
+        extended = counts | Work(
+            checkpoint, extend_tokenizer, base, self._options, column, own, folder
+        )
+        ranked = beam.pvalue.AsSingleton(
+            counts | Work(checkpoint, rank_words, base, checkpoint, column)
+        )
+        tokenizer = extended | Pick("tokenizer")
         return {
-            "tokenizer": extended | Pick("tokenizer"),
-            "findings": extended | Work(write_vocabulary, ranked, column, self._table),
+            "tokenizer": described(
+                tokenizer, ComingTokenizer(tokenizer, base, checkpoint.fingerprint)
+            ),
+            "findings": extended | Work(checkpoint, write_vocabulary, ranked, column, table),
         }
+
+
+class ShowSample(beam.PTransform):
+    """Findings in, and out again with a sample's tokens before and after extension, for the report."""
+
+    def __init__(self, tokenizer: beam.PCollection, near: Checkpoint) -> None:
+        super().__init__()
+        self._tokenizer = description_of(tokenizer, ComingTokenizer, "That is no tokenizer.")
+        self._checkpoint = near.followed_by("sample", self._tokenizer.made_by)
+
+    def expand(self, findings: beam.PCollection) -> beam.PCollection:
+        after = beam.pvalue.AsSingleton(self._tokenizer.collection)
+        return findings | Work(self._checkpoint, show_sample, self._tokenizer.base, after)

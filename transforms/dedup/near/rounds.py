@@ -4,7 +4,7 @@ A part verifies its own rows against the earlier ones that it asks for, so the f
 huge group is sent once to each part and is no hot key.
 """
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -14,10 +14,11 @@ from ...clean.options import CleanOptions
 from ...engine import exchange, tables
 from ...engine.arrays import series
 from ...engine.batch import KEPT_POSITION, POSITION, Batch
+from ...engine.checkpoint import Checkpoint, Saved
 from ...engine.exchange import Addressed, Block
 from ...engine.findings import EXAMPLES_KEPT
 from ...engine.part import Part
-from ...engine.workspace import Workspace
+from ...engine.step import PendingSteps, Step
 from ..keys import key_texts
 from ..options import DedupOptions
 from .banding import BAND, bands_of, shared_bands
@@ -27,122 +28,137 @@ from .similarity import Posts
 Delivery = tuple[Part, list[Block]]
 
 
-class Sent(NamedTuple):
-    part: Part
-    blocks: Addressed
+def _path(part: Part, checkpoint: Checkpoint, name: str) -> str:
+    return checkpoint.path(f"{name}/{part.index}.arrow")
 
 
-def _path(part: Part, name: str) -> str:
-    return part.workspace.path(f"near/{part.index}.{name}.arrow")
+def _send(
+    part: Part, checkpoint: Checkpoint, table: pa.Table, to: np.ndarray, name: str
+) -> Addressed:
+    return exchange.scatter(table, to, checkpoint, f"{name}-{part.index}")
 
 
-def _send(part: Part, table: pa.Table, to: np.ndarray, name: str) -> Sent:
-    return Sent(part, exchange.scatter(table, to, part.workspace, f"near-{name}-{part.index}"))
-
-
-def _ask(part: Part, positions: pl.Series, name: str) -> Sent:
+def _ask(part: Part, checkpoint: Checkpoint, positions: pl.Series, name: str) -> Addressed:
     asked = positions.unique().to_numpy()
     table = pa.table({"position": asked, "asker": np.full(len(asked), part.index, np.int32)})
-    return _send(part, table, part.workspace.layout.parts_of(asked), name)
+    return _send(part, checkpoint, table, checkpoint.layout.parts_of(asked), name)
 
 
-def send_bands(part: Part, options: DedupOptions, clean: CleanOptions) -> Sent:
-    batch = part.load()
+def send_bands(
+    part: Part,
+    pending: PendingSteps,
+    checkpoint: Checkpoint,
+    options: DedupOptions,
+    clean: CleanOptions,
+) -> Saved:
+    batch = pending.load(part)
     sides = [key_texts(series(batch[name]), clean) for name in batch.texts]
     posts = Posts.of(sides[0] if len(sides) == 1 else sides[0] + " " + sides[1], options)
     positions = batch.numbers(POSITION)
-    tables.save(_path(part, "posts"), posts.to_table().append_column("position", [positions]))
+    table = posts.to_table().append_column("position", [positions])
+    tables.save(_path(part, checkpoint, "posts"), table)
     bands = bands_of(posts, positions, options.near_threshold)
     # Bands take several times the room of keys.
-    buckets = exchange.buckets_of(bands["band"].to_numpy(), part.workspace.layout.buckets * 4)
-    return _send(part.move(batch, "near"), bands, buckets, "bands")
+    buckets = exchange.buckets_of(bands["band"].to_numpy(), checkpoint.layout.buckets * 4)
+    return replace(
+        checkpoint.save(part, batch), blocks=_send(part, checkpoint, bands, buckets, "bands")
+    )
 
 
-def pair_up(bucket: tuple[int, list[Block]], workspace: Workspace) -> Addressed:
+def pair_up(bucket: tuple[int, list[Block]], checkpoint: Checkpoint) -> Addressed:
     """Sends each part its rows that share a band, and once each such band's earliest posts."""
     later, earliest = shared_bands(exchange.gather(bucket[1]))
-    later = later.with_columns(part=workspace.layout.parts_of(later["later"].to_numpy()))
+    later = later.with_columns(part=checkpoint.layout.parts_of(later["later"].to_numpy()))
     last = later.group_by("part", *BAND).agg(pl.col("later").max())
     earlier = last.join(earliest, on=BAND).filter(pl.col("earlier") < pl.col("later"))
     both = pl.concat([later, earlier.drop("later")], how="diagonal")
     table, parts = both.drop("part").to_arrow(), both["part"].to_numpy()
-    return exchange.scatter(table, parts, workspace, f"near-bands-of-{bucket[0]}")
+    return exchange.scatter(table, parts, checkpoint, f"bands-of-{bucket[0]}")
 
 
-def ask_for_posts(delivery: Delivery) -> Sent:
+def ask_for_posts(delivery: Delivery, checkpoint: Checkpoint) -> Addressed:
     part, blocks = delivery
     if not blocks:
-        return Sent(part, [])
+        return []
     shared = exchange.gather(blocks)
-    tables.save(_path(part, "shared"), shared)
-    return _ask(part, series(shared["earlier"]).drop_nulls(), "ask-posts")
+    tables.save(_path(part, checkpoint, "shared"), shared)
+    return _ask(part, checkpoint, series(shared["earlier"]).drop_nulls(), "ask-posts")
 
 
-def send_posts(delivery: Delivery) -> Sent:
+def send_posts(delivery: Delivery, checkpoint: Checkpoint) -> Addressed:
     part, blocks = delivery
     if not blocks:
-        return Sent(part, [])
-    asked, posts = exchange.gather(blocks), tables.load(_path(part, "posts"))
+        return []
+    asked, posts = exchange.gather(blocks), tables.load(_path(part, checkpoint, "posts"))
     rows = np.searchsorted(posts["position"].to_numpy(), asked["position"].to_numpy())
-    return _send(part, posts.take(rows), asked["asker"].to_numpy(), "posts")
+    return _send(part, checkpoint, posts.take(rows), asked["asker"].to_numpy(), "posts")
 
 
-def verify(delivery: Delivery, threshold: float) -> Sent:
+def verify(delivery: Delivery, checkpoint: Checkpoint, threshold: float) -> Addressed:
     """Finds each row's earliest match, and asks which of the posts that it was sent are originals."""
     part, blocks = delivery
     if not blocks:
-        tables.save(_path(part, "matches"), NO_MATCHES.to_arrow())
-        return Sent(part, [])
+        tables.save(_path(part, checkpoint, "matches"), NO_MATCHES.to_arrow())
+        return []
     theirs = exchange.gather(blocks).sort_by("position")
-    tables.save(_path(part, "theirs"), theirs)
-    matches = _matcher(part, threshold).earliest_matches(*_shared(part))
-    tables.save(_path(part, "matches"), matches.to_arrow())
-    return _ask(part, series(theirs["position"]), "ask-originals")
+    tables.save(_path(part, checkpoint, "theirs"), theirs)
+    matches = _matcher(part, checkpoint, threshold).earliest_matches(*_shared(part, checkpoint))
+    tables.save(_path(part, checkpoint, "matches"), matches.to_arrow())
+    return _ask(part, checkpoint, series(theirs["position"]), "ask-originals")
 
 
-def _matcher(part: Part, threshold: float) -> Matcher:
-    own, theirs = (tables.load(_path(part, name)) for name in ("posts", "theirs"))
+def _matcher(part: Part, checkpoint: Checkpoint, threshold: float) -> Matcher:
+    own, theirs = (tables.load(_path(part, checkpoint, name)) for name in ("posts", "theirs"))
     return Matcher(own, theirs, threshold)
 
 
-def _shared(part: Part) -> tuple[pl.DataFrame, pl.DataFrame]:
-    both = pl.DataFrame(tables.load(_path(part, "shared")))
+def _shared(part: Part, checkpoint: Checkpoint) -> tuple[pl.DataFrame, pl.DataFrame]:
+    both = pl.DataFrame(tables.load(_path(part, checkpoint, "shared")))
     return both.drop("earlier").drop_nulls(), both.drop("later").drop_nulls()
 
 
-def send_originals(delivery: Delivery) -> Sent:
+def send_originals(delivery: Delivery, checkpoint: Checkpoint) -> Addressed:
     """An original has no earlier match. Only a match with one drops a row, so nothing chains."""
     part, blocks = delivery
     if not blocks:
-        return Sent(part, [])
-    matched = pl.DataFrame(tables.load(_path(part, "matches"))).select(position="later")
+        return []
+    matched = pl.DataFrame(tables.load(_path(part, checkpoint, "matches"))).select(position="later")
     originals = pl.DataFrame(exchange.gather(blocks)).join(matched, on="position", how="anti")
     table = originals.select(earlier="position").to_arrow()
-    return _send(part, table, originals["asker"].to_numpy(), "originals")
+    return _send(part, checkpoint, table, originals["asker"].to_numpy(), "originals")
 
 
-def defer_drop(delivery: Delivery, threshold: float) -> Part:
-    part, blocks = delivery
-    return part.then(_drop_matches, part, blocks, threshold) if blocks else part
+def dropping_step(checkpoint: Checkpoint, threshold: float) -> Step:
+    return Step("drop near copies", _drop_matches, (checkpoint, threshold), quotes_text=True)
 
 
-def _matches_with_originals(part: Part, originals: pl.DataFrame, threshold: float) -> pl.DataFrame:
-    matches = pl.DataFrame(tables.load(_path(part, "matches")))
+def _matches_with_originals(
+    part: Part, checkpoint: Checkpoint, originals: pl.DataFrame, threshold: float
+) -> pl.DataFrame:
+    matches = pl.DataFrame(tables.load(_path(part, checkpoint, "matches")))
     settled = matches.join(originals, on="earlier", how="semi")
     if len(settled) == len(matches):
         return settled
     # Their earliest match is no original, but a later one may be.
-    others, (later, earlier) = matches.join(settled, on="later", how="anti"), _shared(part)
-    found = _matcher(part, threshold).earliest_matches(
+    others, (later, earlier) = (
+        matches.join(settled, on="later", how="anti"),
+        _shared(part, checkpoint),
+    )
+    found = _matcher(part, checkpoint, threshold).earliest_matches(
         later.join(others, on="later", how="semi"),
         earlier.join(originals, on="earlier", how="semi"),
     )
     return pl.concat([settled, found])
 
 
-def _drop_matches(batch: Batch, part: Part, blocks: list[Block], threshold: float) -> Batch:
+def _drop_matches(
+    batch: Batch, delivery: Delivery, checkpoint: Checkpoint, threshold: float
+) -> Batch:
+    part, blocks = delivery
+    if not blocks:
+        return batch
     originals = pl.DataFrame(exchange.gather(blocks))
-    matches = _matches_with_originals(part, originals, threshold).sort("later")
+    matches = _matches_with_originals(part, checkpoint, originals, threshold).sort("later")
     rows = np.searchsorted(batch.numbers(POSITION), matches["later"].to_numpy())
     texts = batch[batch.texts[0]].take(rows[:EXAMPLES_KEPT]).to_pylist()
     batch.findings.show("near duplicates", zip(matches["later"], texts, strict=False))

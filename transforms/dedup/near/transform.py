@@ -1,44 +1,48 @@
 """The near-duplicate stage for Beam."""
 
+from typing import Any
+
 import apache_beam as beam
 
-from ...clean.options import CleanOptions
-from ...engine.beam import Deliver, Group, Pick, Work
-from ...engine.workspace import Workspace
+from ...clean.transform import cleaning_of
+from ...engine.beam import Deliver, GroupToLists, Pick, Work
+from ...engine.rows import Rows, Stage
 from ..options import DedupOptions
 from . import rounds
 
 
-class DropNearDuplicates(beam.PTransform):
-    """Parts from `Deduplicate` in; parts without the rows that nearly repeat an earlier one out."""
+class DropNearDuplicates(Stage):
+    """Drops the rows that nearly repeat an earlier one."""
 
-    def __init__(
-        self,
-        workspace: Workspace,
-        options: DedupOptions | None = None,
-        clean: CleanOptions | None = None,
-    ) -> None:
+    def __init__(self, options: DedupOptions | None = None) -> None:
         super().__init__()
-        self._workspace = workspace
-        self._options, self._clean = options or DedupOptions(), clean or CleanOptions()
+        self._options = options or DedupOptions()
 
-    def expand(self, parts: beam.PCollection) -> beam.PCollection:
-        sent = parts | Work(rounds.send_bands, self._options, self._clean)
-        pairs = (
-            sent | Pick("blocks") | Group() | Work(rounds.pair_up, self._workspace) | beam.FlatMap()
-        )
-        delivered = (sent | Pick("part"), pairs) | Deliver()
-        for step, *args in (
-            (rounds.ask_for_posts,),
-            (rounds.send_posts,),
-            (rounds.verify, self._options.near_threshold),
-            (rounds.send_originals,),
-        ):
-            name = step.__name__
-            sent = delivered | Work(step, *args)
-            outputs = (
-                sent | f"{name} parts" >> Pick("part"),
-                sent | f"{name} blocks" >> Pick("blocks"),
-            )
-            delivered = outputs | f"Deliver {name}" >> Deliver()
-        return delivered | beam.Map(rounds.defer_drop, self._options.near_threshold)
+    def apply_to(self, rows: Rows) -> Rows:
+        self.refuse_split_rows(rows)
+        options, clean, threshold = self._options, cleaning_of(rows), self._options.near_threshold
+        checkpoint = rows.checkpoint("near", options, clean, is_cached=True)
+        saved = rows.read(checkpoint, rounds.send_bands, options, clean)
+        rows = rows.stored_in(checkpoint, saved)
+
+        def deliver(name: str, sent: beam.PCollection) -> beam.PCollection:
+            blocks = sent | f"Blocks of {name}" >> beam.FlatMap()
+            return (rows.parts, blocks) | f"Deliver {name}" >> Deliver()
+
+        bands = saved | Pick("blocks") | GroupToLists()
+        deliveries = deliver("bands", bands | Work(checkpoint, rounds.pair_up, checkpoint))
+        later_rounds: dict[Any, tuple[float, ...]] = {
+            rounds.ask_for_posts: (),
+            rounds.send_posts: (),
+            rounds.verify: (threshold,),
+            rounds.send_originals: (),
+        }
+        for function, arguments in later_rounds.items():
+            sent = deliveries | Work(checkpoint, function, checkpoint, *arguments)
+            deliveries = deliver(function.__name__, sent)
+        with_parts = deliveries | beam.Map(_with_its_part)
+        return rows.then_with_each(rounds.dropping_step(checkpoint, threshold), with_parts)
+
+
+def _with_its_part(delivery: rounds.Delivery) -> tuple[Any, rounds.Delivery]:
+    return delivery[0], delivery

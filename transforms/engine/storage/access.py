@@ -1,11 +1,11 @@
 """Which credentials reach a bucket: those of the run that is under way in this context."""
 
 import contextlib
-import sys
 from collections.abc import Iterator
 from contextvars import ContextVar
 from typing import Any
 
+from ..beam_internals import options_of_the_pipeline
 from .buckets import Buckets
 from .clients import Credentials
 from .disk import Disk
@@ -40,12 +40,7 @@ def buckets() -> Buckets:
 def _by_beams_options() -> Buckets:
     """On a cluster's worker, and in a user's own pipeline, the options are the pipeline's."""
     global _of_beam
-    options = None
-    if "apache_beam" in sys.modules:
-        from apache_beam.io.filesystems import FileSystems
-        from apache_beam.options.value_provider import RuntimeValueProvider
-
-        options = FileSystems._pipeline_options or RuntimeValueProvider.runtime_options
+    options = options_of_the_pipeline()
     if _of_beam is None or _of_beam[0] is not options:
         _of_beam = options, Buckets(Credentials.of(options) if options else Credentials())
     return _of_beam[1]

@@ -6,6 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from ..beam_internals import s3_client_arguments, view_of
 from ..errors import InputError
 from .store import StorageError
 
@@ -25,11 +26,9 @@ class Credentials:
     @staticmethod
     def of(options: Any) -> "Credentials":
         """From Beam's `PipelineOptions`, or from the dict of them that its workers can have."""
-        from apache_beam.io.aws.clients.client_options import get_client_kwargs, view_options
-        from apache_beam.options.pipeline_options import GoogleCloudOptions, S3Options
+        from apache_beam.options.pipeline_options import GoogleCloudOptions
 
-        google = view_options(options, GoogleCloudOptions)
-        s3 = get_client_kwargs(options, S3Options)
+        google, s3 = view_of(options, GoogleCloudOptions), s3_client_arguments(options)
         return Credentials(s3, google.impersonate_service_account, bool(google.no_auth))
 
 

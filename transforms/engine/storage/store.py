@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import dataclass
 from typing import IO, Protocol
 
-from ..errors import CorpusmillError
+from ..errors import CorpusmillError, DamagedWork
 
 
 class StorageError(CorpusmillError):
@@ -53,8 +53,8 @@ class Store(Protocol):
         """Wait until the file would outlast a power cut."""
 
 
-def has_changed(path: str) -> CorpusmillError:
-    return CorpusmillError(
+def has_changed(path: str) -> DamagedWork:
+    return DamagedWork(
         f"{path} changed while the run was reading it, so nothing was published. "
         "Run the same command again once the file is complete."
     )

@@ -129,9 +129,12 @@ def _find_quote(shape: Shape, rows: bytes, header: bytes) -> str:
     delimiter, width = shape.dialect.delimiter, len(shape.names)
     starts = rows.replace(b"\n", delimiter.encode())
     possible = ['"']
-    possible += ['\\"'] * (b'\\"' in rows)
-    possible += ["'"] * (f"{delimiter}'".encode() in starts or rows.startswith(b"'"))
-    possible += ["none"] * (shape.dialect.often_unquoted and b'"' in rows)
+    if b'\\"' in rows:
+        possible.append('\\"')
+    if f"{delimiter}'".encode() in starts or rows.startswith(b"'"):
+        possible.append("'")
+    if shape.dialect.often_unquoted and b'"' in rows:
+        possible.append("none")
     if len(possible) == 1:
         return '"'
     parsed = {quote: list(Dialect(delimiter, quote).records(rows, width)) for quote in possible}

@@ -1,0 +1,81 @@
+"""The formats in which shards are written."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ..engine.batch import TOKEN_COLUMNS
+from ..engine.checkpoint import Checkpoint
+from ..engine.findings import Findings
+from ..engine.output import SHARD_NUMBERS
+from ..engine.receipts import CountedFile, staged_file
+from .tfrecord import write_examples
+
+Sink = Callable[
+    [Checkpoint, str, Findings], contextlib.AbstractContextManager[Callable[[pa.Table], None]]
+]
+"""Opens a shard, given its name, and gives the function that writes a table to it."""
+
+
+@contextlib.contextmanager
+def parquet_sink(
+    checkpoint: Checkpoint, name: str, findings: Findings, folder: str = "data"
+) -> Iterator[Callable[[pa.Table], None]]:
+    with staged_file(checkpoint, f"{folder}/{name}.parquet", findings) as file:
+        writers: list[pq.ParquetWriter] = []
+
+        def write(table: pa.Table) -> None:
+            if not writers:
+                writers.append(_parquet_writer(file, table.schema))
+            writers[0].write_table(table)
+            file.rows += len(table)
+
+        yield write
+        writers[0].close()
+
+
+def _parquet_writer(file: CountedFile, schema: pa.Schema) -> pq.ParquetWriter:
+    repeats = [
+        name for name in schema.names if name not in ("text", "source", "target", "source_row")
+    ]
+    paths = [f"{name}.list.element" if name in TOKEN_COLUMNS else name for name in repeats]
+    # On text, zstd is both faster and a quarter smaller than Snappy.
+    return pq.ParquetWriter(
+        file, schema, compression="zstd", use_dictionary=paths, write_statistics=False
+    )
+
+
+@contextlib.contextmanager
+def tfrecord_sink(
+    checkpoint: Checkpoint, name: str, findings: Findings
+) -> Iterator[Callable[[pa.Table], None]]:
+    with staged_file(checkpoint, f"tfrecord/{name}.tfrecord", findings) as file:
+
+        def write(table: pa.Table) -> None:
+            write_examples(file, table)
+            file.rows += len(table)
+
+        yield write
+
+
+class Format(NamedTuple):
+    files: str
+    """A split's files within the output."""
+    sink: Sink | None
+    """None where a task writes them itself."""
+
+
+FORMATS = {
+    "parquet": Format("data/{split}-{numbers}.parquet", parquet_sink),
+    "tfrecord": Format("tfrecord/{split}-{numbers}.tfrecord", tfrecord_sink),
+    "spacy": Format("spacy/{split}/{split}-{numbers}.spacy", None),
+}
+DROPPED_FILES = f"dropped/dropped-{SHARD_NUMBERS}.parquet"
+
+
+def shard_files(format: str, split: str) -> str:
+    """A glob of a split's files within the output."""
+    return FORMATS[format].files.format(split=split, numbers=SHARD_NUMBERS)
