@@ -11,10 +11,17 @@ import time
 import urllib.request
 from pathlib import Path
 
+import apache_beam as beam
 import psutil
 import pytest
 import yaml
 
+from corpusmill.pipelines import load_config
+from corpusmill.pipelines.cli import _parsers, _take_beam_options
+from corpusmill.pipelines.config import JobOptions
+from corpusmill.pipelines.runners.choice import runner_for
+from corpusmill.transforms import FromRows, ToRows
+from tests import own_pipeline
 from tests.deploy.jobs import TOKENIZERS, assert_like_a_local_run, finished, job
 from tests.support import (
     COMMAND,
@@ -25,6 +32,8 @@ from tests.support import (
     Output,
     as_in_a_terminal,
     command,
+    mill,
+    read_jsonl,
     shared,
 )
 
@@ -112,10 +121,42 @@ def test_the_other_jobs_on_flink(tmp_path, flink, name):
     assert_like_a_local_run(OTHER_JOBS[name](), tmp_path)
 
 
+def test_a_pipeline_of_ones_own_on_flink(tmp_path, flink):
+    rows = [{"text": row["text"], "n": n} for n, row in enumerate(read_jsonl(SAMPLE))]
+    name = str(TOKENIZERS / GERMAN_BERT)
+    config = load_config(None, {"beam": beam_options(flink), "workers": 2}, JobOptions)
+
+    def build(pipeline):
+        parts = pipeline | beam.Create(rows) | FromRows(tmp_path / "work", order_by="n")
+        kept, dropped = own_pipeline.main_stages(name)(parts) | ToRows()
+        own_pipeline.save(kept, tmp_path / "kept")
+        own_pipeline.save(dropped, tmp_path / "dropped")
+
+    runner_for(config).run(build, None)
+    found = (own_pipeline.saved(tmp_path / kind) for kind in ("kept", "dropped"))
+    own_pipeline.assert_rows_of_the_run(
+        *found, mill(tmp_path, rows, name, **own_pipeline.MAIN_SETTINGS)
+    )
+
+
+def beam_options(flags):
+    options = _take_beam_options(list(map(str, flags)), _parsers()[1]["run"])[1]
+    return {key.removeprefix("beam."): value for key, value in options.items()}
+
+
+def test_a_step_of_ones_own_goes_along_to_flink(tmp_path, flink, file, monkeypatch):
+    file("own_steps.py", "def shout(text):\n    return text.upper()")
+    monkeypatch.chdir(tmp_path)
+    words = job(SAMPLE, GERMAN_BERT, "steps=own_steps:shout")
+    finished(words, tmp_path / "other", *flink)
+    assert_like_a_local_run(words, tmp_path)
+    assert all(text == text.upper() for text in Output(tmp_path / "other").column("text"))
+
+
 def test_a_killed_task_manager_changes_nothing(tmp_path, flink):
     words = [COMMAND, *main_job(), "--output", tmp_path / "other", "--workers", "2", *flink]
     with subprocess.Popen(words) as process:
-        while not any(tmp_path.glob("other/.corpusmill-work/*/copies/*.arrow")):
+        while not any(tmp_path.glob("other/.corpusmill-work/*/copies-*/*.arrow")):
             assert process.poll() is None
             time.sleep(0.02)
         os.kill(int((tmp_path / "flink/taskmanager-2.pid").read_text()), signal.SIGKILL)
@@ -143,7 +184,7 @@ def test_a_job_is_cancelled_or_keeps_its_files(tmp_path, flink, ending):
         start_new_session=True,
         preexec_fn=as_in_a_terminal,
     )
-    while not any(tmp_path.glob("out/.corpusmill-work/*/read/*")):
+    while not any(tmp_path.glob("out/.corpusmill-work/*/read-*/*")):
         assert process.poll() is None
         time.sleep(0.02)
     if ending == "Ctrl-C":
@@ -157,7 +198,9 @@ def test_a_job_is_cancelled_or_keeps_its_files(tmp_path, flink, ending):
     error = process.communicate(timeout=60)[1]
     assert process.returncode in (1, 130) and "Traceback" not in error, error
     if "Flink" in ending:
-        assert "may still be running" in error and any(tmp_path.glob("out/.corpusmill-work/*/read"))
+        assert "may still be running" in error and any(
+            tmp_path.glob("out/.corpusmill-work/*/read-*")
+        )
     else:
         assert [job["status"] for job in ask_flink("jobs")["jobs"]] == ["CANCELED"]
         assert not (tmp_path / "out/manifest.json").exists()

@@ -74,7 +74,7 @@ def test_passing_faults_give_the_clean_result(bucket, words, datasets, fault):
         ("list", "/in/", 403),
         ("head", "out/manifest.json", 403),
         ("get", "in/posts.jsonl", 403),
-        ("get", "/read/", 403),
+        ("get", "/read-", 403),
         ("put", "output/data/", 403),
         ("put", "journal", 403),
         ("copy", "old/data/", 403),
@@ -102,7 +102,7 @@ def test_a_lasting_fault(bucket, words, datasets, kind, part, status):
 def test_a_store_that_falls_silent_is_given_up(bucket, words, datasets):
     silent = threading.Event()
     bucket.proxy.fault = lambda _, key: (
-        ("/read/" in key and silent.set()) or (silent.is_set() and "hang") or None
+        ("/read-" in key and silent.set()) or (silent.is_set() and "hang") or None
     )
     result = command(*words, timeout=100)
     assert result.returncode == 1 and "no whole answer" in result.stderr, result.stderr
@@ -128,7 +128,7 @@ def start_until_it_hangs(bucket, words, kind, part, all_hang=False):
 @pytest.mark.parametrize(
     ("kind", "part", "ending", "all_hang"),
     [
-        ("put", "/read/", signal.SIGTERM, True),
+        ("put", "/read-", signal.SIGTERM, True),
         ("copy", SHARD, signal.SIGTERM, True),
         ("copy", SHARD, signal.SIGTERM, False),
         ("copy", SHARD, signal.SIGKILL, False),
@@ -144,6 +144,18 @@ def test_a_signal_ends_a_run_that_waits_for_the_store(
     if ending == signal.SIGTERM and not all_hang:
         bucket.proxy.released.set()  # The copy arrives after the old shard was put back.
     assert_finishes(bucket, words, datasets)
+
+
+def test_a_killed_run_is_resumed(bucket, words, datasets):
+    process = start_until_it_hangs(bucket, words, "put", "output/data")
+    process.kill()
+    process.wait()
+    requests = []
+    bucket.proxy.fault = lambda kind, key: requests.append((kind, key))
+    result = command(*words)
+    assert result.returncode == 0 and "Resuming an earlier run" in result.stderr, result.stderr
+    assert requests and not [key for kind, key in requests if kind == "put" and ".arrow" in key]
+    assert is_new(bucket.files("out"), datasets)
 
 
 @pytest.mark.parametrize("machine", ["same", "other"])
