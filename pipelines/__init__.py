@@ -7,6 +7,7 @@ from typing import Any
 _MODULES = {
     "run": ".job",
     "align": ".job",
+    "Preprocessor": ".preprocessor",
     "Config": ".config",
     "AlignConfig": ".config",
     "load_config": ".config_file",
