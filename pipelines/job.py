@@ -120,8 +120,10 @@ def _make(
     try:
         runner.run(partial(build, ending.save), pool)
     except BaseException as failure:
-        if runner.is_left_running or earlier_work.can_be_resumed(failure):
+        if runner.is_left_running:
             folder.leave_work()
+        elif earlier_work.can_be_resumed(failure):
+            folder.keep_finished_work()
         raise
     return ending.publish(folder, ending.saved())
 

@@ -24,6 +24,10 @@ def announce(checkpoints: Iterable[Checkpoint]) -> None:
             )
 
 
+def has_finished_work(root: str) -> bool:
+    return bool(storage.match(root, f"*/{DONE}"))
+
+
 def can_be_resumed(failure: BaseException) -> bool:
     """Bad input has to change first, and a full disk is better off with its room back."""
     is_full = isinstance(failure, OSError) and failure.errno in NO_ROOM

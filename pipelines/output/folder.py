@@ -14,6 +14,7 @@ from ...transforms.engine.output import (
     WORK_FOLDER,
     read_manifest,
 )
+from .earlier_work import has_finished_work
 from .lease import Lease
 from .lock import DiskLock, Lock
 from .ownership import check_room, check_unedited, listed_files
@@ -27,7 +28,7 @@ class OutputFolder:
     def __init__(self, path: str, overwrite: bool) -> None:
         self.given, self.path, self.overwrite = path, storage.absolute(path), overwrite
         self._work = f"{self.path}/{WORK_FOLDER}"
-        self._leaves_work = False
+        self._leaves_work = self._may_resume = False
 
     @contextlib.contextmanager
     def locked(self, job: str | None = None) -> Iterator[None]:
@@ -71,7 +72,7 @@ class OutputFolder:
     def work_folder(self, name: str) -> Iterator[str]:
         """`name` follows from all that decides the result. Work under any other name is removed."""
         root = f"{self._work}/{name}"
-        with _followed_by(lambda: None if self._leaves_work else self.remove_work(root)):
+        with _followed_by(lambda: self._end_work(root)):
             # Without that mark, an earlier run had begun to remove it.
             earlier = storage.names_in(self._work) - ({name} if self.is_at_work(root) else set())
             if name in earlier:
@@ -81,8 +82,16 @@ class OutputFolder:
                 storage.remove_folder(f"{self._work}/{other}")
             yield root
 
+    def _end_work(self, root: str) -> None:
+        if not self._leaves_work and not (self._may_resume and has_finished_work(root)):
+            self.remove_work(root)
+
+    def keep_finished_work(self) -> None:
+        """For the next run to resume."""
+        self._may_resume = True
+
     def leave_work(self) -> None:
-        """For the next run to resume, or for a job that may still be running on a cluster."""
+        """For a job that may still be running on a cluster."""
         self._leaves_work = True
 
     def hand_over(self, root: str) -> None:

@@ -21,6 +21,7 @@ from tests.support import (
     Output,
     as_in_a_terminal,
     command,
+    snapshot,
     write_jsonl,
 )
 
@@ -136,7 +137,7 @@ def test_a_second_run_is_locked_out_and_nothing_listens(tmp_path, large):
     [("group", 130, "Interrupted"), ("worker", 1, "killed by SIGKILL")],
 )
 def test_ctrl_c_and_a_killed_worker_end_the_run(tmp_path, large, victim, status, message):
-    process, children = start_until("read", large, tmp_path / "out")
+    process, children = start_until("read-*/*.arrow", large, tmp_path / "out")
     if victim == "group":
         os.killpg(process.pid, signal.SIGINT)
     else:
@@ -146,7 +147,7 @@ def test_ctrl_c_and_a_killed_worker_end_the_run(tmp_path, large, victim, status,
         error
     )
     assert_all_end(children)
-    assert not (tmp_path / "out").exists()
+    assert snapshot(tmp_path / "out") == {}
 
 
 def test_a_full_disk_ends_the_run(tmp_path, large):

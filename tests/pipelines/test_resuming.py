@@ -59,6 +59,12 @@ def test_a_failed_run_is_resumed_and_says_so(tmp_path, capsys):
     assert not (tmp_path / "out/.corpusmill-work").exists()
 
 
+def test_a_run_that_finished_nothing_leaves_nothing(tmp_path):
+    with pytest.raises(CorpusmillError, match="stopped"):
+        calls_of(SAMPLE, tmp_path / "out", "read_source")
+    assert not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize("change", ["input", "config", "version"])
 def test_the_work_of_another_job_is_not_used(tmp_path, capsys, monkeypatch, change):
     source, settings = write_jsonl(tmp_path / "in.jsonl", ["eins 😀"]), {}
