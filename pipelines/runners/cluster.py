@@ -101,10 +101,14 @@ class Cluster:
             self.is_left_running = True  # Also if a second signal ends the cancelling.
             self.is_left_running = not self._stop(result)
             if not self.is_left_running:
+                if type(error).__module__.startswith("grpc"):
+                    raise CorpusmillError(
+                        "The job server went away, and the job was cancelled."
+                    ) from None
                 raise
             notice = (
                 "The job may still be running, and could not be cancelled. Cancel it on the cluster. "
-                "Its work files were left, and the next run removes them."
+                "Its work files were left for the next run."
             )
             if not isinstance(error, Exception):
                 print(notice, file=sys.stderr)

@@ -103,7 +103,7 @@ def test_flink_gives_the_local_result(tmp_path, flink):
     [only] = ask_flink("jobs")["jobs"]
     vertices = ask_flink(f"jobs/{only['id']}")["vertices"]
     assert f"Started the job {only['id']}: http://127.0.0.1:8081/" in result.stderr
-    for step in ("total_units", "write_shard"):
+    for step in ("CleanText", "write_shard"):
         tasks = [
             t
             for v in vertices
@@ -184,7 +184,7 @@ def test_a_job_is_cancelled_or_keeps_its_files(tmp_path, flink, ending):
         start_new_session=True,
         preexec_fn=as_in_a_terminal,
     )
-    while not any(tmp_path.glob("out/.corpusmill-work/*/read-*/*")):
+    while not any(tmp_path.glob("out/.corpusmill-work/*/read-*/*.arrow")):
         assert process.poll() is None
         time.sleep(0.02)
     if ending == "Ctrl-C":
