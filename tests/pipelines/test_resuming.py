@@ -1,6 +1,7 @@
 """Finished work is used again, and only by the job that it belongs to."""
 
 import random
+import shutil
 import subprocess
 import time
 
@@ -133,3 +134,16 @@ def test_killed_at_random_points_it_ends_with_the_clean_result(tmp_path):
         kills += 1
     assert command(*words, out).returncode == 0
     assert kills > 3 and Output(out).files() == Output(tmp_path / "clean").files()
+
+
+@pytest.mark.parametrize("kind", ["test set", "earlier output"])
+def test_a_cache_notices_a_change_to_what_is_held_out(tmp_path, kind):
+    source, held = write_jsonl(tmp_path / "in.jsonl", ["eins", "zwei"]), tmp_path / "held.jsonl"
+    against = held if kind == "test set" else tmp_path / "earlier"
+    for gone, stays in (("eins", "zwei"), ("zwei", "eins")):
+        write_jsonl(held, [gone])
+        if kind == "earlier output":
+            shutil.rmtree(against, ignore_errors=True)
+            mill(tmp_path, held, output=against)
+        output = mill(tmp_path, source, cache=tmp_path / "cache", dedup__against=against)
+        assert output.column("text") == [stays]
