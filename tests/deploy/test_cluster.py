@@ -103,11 +103,12 @@ def test_flink_gives_the_local_result(tmp_path, flink):
     [only] = ask_flink("jobs")["jobs"]
     vertices = ask_flink(f"jobs/{only['id']}")["vertices"]
     assert f"Started the job {only['id']}: http://127.0.0.1:8081/" in result.stderr
-    for step in ("CleanText", "write_shard"):
+    # Cleaning is deferred to Deduplicate's first pass, which Flink fuses with the end of ReadCorpus.
+    for names in (("ReadCorpus", "Deduplicate"), ("tokenize + write_shard",)):
         tasks = [
             t
             for v in vertices
-            if step in v["name"]
+            if all(name in v["name"] for name in names)
             for t in ask_flink(f"jobs/{only['id']}/vertices/{v['id']}")["subtasks"]
         ]
         assert (
