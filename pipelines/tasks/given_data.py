@@ -1,6 +1,7 @@
 """Rows that a program passes to `run`. They become one file, which is read like any other."""
 
 import json
+import shutil
 from dataclasses import replace
 from typing import Any
 
@@ -39,6 +40,5 @@ def copy(file: InputFile, folder: str) -> InputFile:
     """To where a cluster's workers can read it."""
     path = f"{folder}/{NAME}{file.suffix}"
     with storage.open_file(file.path) as source, storage.create(path) as target:
-        while block := source.read(1 << 23):
-            target.write(block)
+        shutil.copyfileobj(source, target)
     return replace(file, path=path, stamp=storage.entry(path).stamp)

@@ -150,6 +150,12 @@ def test_data_takes_the_place_of_the_files_and_is_known_by_its_content(tmp_path)
         run(config, data="a.csv")
 
 
+def test_data_is_copied_to_where_a_clusters_workers_can_read_it(tmp_path):
+    config = {"tokenizer": GERMAN_BERT, "output.path": tmp_path, "shared_paths": True}
+    run(config, data=["eins", "zwei"])
+    assert Output(tmp_path).column("text") == ["eins", "zwei"]
+
+
 def test_pairs_and_entities_in_memory(tmp_path):
     config = {"tokenizer": "words", "task": "translation", "output.path": tmp_path / "pairs"}
     assert run(config, data=pd.DataFrame({"source": ["a b"], "target": ["c"]}))["rows"]["kept"] == 1
