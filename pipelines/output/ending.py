@@ -1,18 +1,19 @@
 """What follows a graph's last findings: the manifest, and publishing."""
 
 from dataclasses import dataclass
+from typing import cast
 
-from ...transforms.engine import storage
 from ...transforms.engine.errors import CorpusmillError
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.output import read_manifest
+from ...transforms.engine.resuming import load_result, save_result
 from ...transforms.engine.workspace import Workspace
 from ..tasks import Finisher
 from .folder import OutputFolder
 from .inventory import take_inventory
 from .manifest import Manifest, changed_parts
 
-_FINDINGS = "findings.json"
+_FINDINGS = "findings"
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,10 @@ class Ending:
 
     def save(self, findings: Findings) -> None:
         """The last step of a job whose launcher waits for it, and then publishes."""
-        storage.write(self.workspace.path(_FINDINGS), findings.to_json().encode())
+        save_result(self.workspace.path(_FINDINGS), findings)
 
     def saved(self) -> Findings:
-        return Findings.from_json(storage.read(self.workspace.path(_FINDINGS)))
+        return cast(Findings, load_result(self.workspace.path(_FINDINGS)))
 
     def publish(self, folder: OutputFolder, findings: Findings) -> Manifest:
         manifest = self.head | self.finish(findings)

@@ -3,17 +3,22 @@
 import fnmatch
 import json
 from collections import Counter
+from dataclasses import asdict
 from typing import Any
 
-from ...transforms.dedup import held_out
+from ...transforms.clean.figures import RuleFigures
+from ...transforms.dedup.figures import DuplicateFigures, HeldOutFigures
 from ...transforms.engine import storage
 from ...transforms.engine.errors import DamagedWork, InputError
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.workspace import Workspace
+from ...transforms.spans.figures import AffectedSpans, SpanFigures
 from ...transforms.spans.table import LABELS_FILE
 from ...transforms.split.checks import check_splits
+from ...transforms.tokenize.figures import PackingFigures, TokenFigures
 from ...transforms.tokenize.frame import length_limit
 from ...transforms.tokenize.options import WORDS
+from ...transforms.vocabulary.figures import WordFigures
 from ...transforms.vocabulary.preparing import Tokenizers
 from ...transforms.write.formats import DROPPED_FILES, FORMATS, shard_files
 from ...transforms.write.options import OutputOptions
@@ -30,7 +35,7 @@ def figures_of(
     config: Config, findings: Findings, workspace: Workspace, tokenizers: Tokenizers
 ) -> dict[str, Any]:
     counts = findings.counts
-    read, kept, dropped = counts["rows"]["read"], counts["kept"].total(), counts["dropped"]
+    read, kept, dropped = counts["read"], counts["kept"].total(), counts["dropped"]
     _check_sum("rows were read", read, "kept or dropped", kept + dropped.total())
     _check_shards(config, findings)
     _check_yield(config.output, kept, dropped)
@@ -41,9 +46,9 @@ def figures_of(
     )
     figures: dict[str, Any] = {
         "rows": {"read": read, "kept": kept, "dropped": dict(sorted(dropped.items()))},
-        "splits": dict(sorted(counts["kept"].items())),
+        "splits": {name: rows for name, rows in sorted(counts["kept"].items()) if rows},
         "tokens": {
-            side: {name: counts[f"tokens {side}"][name] for name in _TOKEN_FIGURES}
+            side: {name: getattr(findings.get(TokenFigures, side), name) for name in _TOKEN_FIGURES}
             | {"max_length": limit}
             for side, limit in zip(sides, limits, strict=False)
         },
@@ -52,25 +57,19 @@ def figures_of(
             for side in sides
             if side == sides[0] or config.tokenizer == WORDS
         },
-        "rules": dict(sorted(counts["rules"].items())),
-        "test_sets": {
-            name: {"rows": rows, "matched": counts[held_out.MATCHED][name]}
-            for name, rows in sorted(counts[held_out.ROWS].items())
-        },
-        "duplicates_that_disagree": counts["duplicates"]["disagree"],
-        "notices": sorted(counts["notices"]) + check_splits(config, findings),
+        "rules": {rule: found.rows for rule, found in findings.each(RuleFigures).items()},
+        "test_sets": {name: asdict(found) for name, found in findings.each(HeldOutFigures).items()},
+        "duplicates_that_disagree": findings.get(DuplicateFigures).disagreeing,
+        "notices": sorted(findings.notices) + check_splits(config, findings),
     }
     if config.tokenize.pack:
-        figures["packing"] = {
-            name: counts["packing"][name] for name in ("blocks", "tokens", "padding")
-        }
+        figures["packing"] = asdict(findings.get(PackingFigures))
     if config.task == "ner":
         figures["labels"] = json.loads(storage.read(workspace.output_path(LABELS_FILE)))
-        figures["spans"] = {
-            "read": counts["spans"]["read"],
-            "kept": counts["spans"]["kept"],
-            "lost": dict(sorted(counts["spans lost"].items())),
-            "changed": dict(sorted(counts["spans changed"].items())),
+        spans, affected = findings.get(SpanFigures), findings.each(AffectedSpans)
+        figures["spans"] = {"read": spans.read, "kept": spans.kept_by_label.total()} | {
+            fate: {why: some.by_fate[fate] for why, some in affected.items() if some.by_fate[fate]}
+            for fate in ("lost", "changed")
         }
     return figures
 
@@ -82,7 +81,7 @@ def _check_shards(config: Config, findings: Findings) -> None:
 
     counts = findings.counts
     _check_sum("rows were dropped", counts["dropped"].total(), "written", rows_in(DROPPED_FILES))
-    rows = counts["packing"]["blocks"] if config.tokenize.pack else counts["kept"].total()
+    rows = findings.get(PackingFigures).blocks if config.tokenize.pack else counts["kept"].total()
     for format in (name for name in config.output.formats if FORMATS[name].sink):
         written = rows_in(*(shard_files(format, split) for split in config.split))
         _check_sum("rows were made", rows, f"written as {format}", written)
@@ -113,16 +112,14 @@ def _check_sum(what: str, expected: int, fate: str, found: int) -> None:
 
 
 def _words(config: Config, findings: Findings, side: str) -> dict[str, Any]:
-    counted = findings.counts[f"words {side}"]
-    figures = {name: counted[name] for name in _WORD_FIGURES}
-    if counted["added"] and config.tokenizer != WORDS:
-        after = findings.counts[f"tokens in {config.training_split}"]
-        prefix = findings.examples.get("prefix tokens", [(0,)])[0][0]
-        prefix *= findings.counts["kept"][config.training_split]
+    words = findings.get(WordFigures, side)
+    figures = {name: getattr(words, name) for name in _WORD_FIGURES}
+    if words.added and config.tokenizer != WORDS:
+        columns = findings.each(TokenFigures).values()
         figures |= {
-            "running_unknown_after": counted["running_unknown"] - counted["running_learned"],
-            "distinct_unknown_after": counted["distinct_unknown"] - counted["distinct_learned"],
-            "tokens_before": counted["tokens_before"],
-            "tokens_after": after.total() - prefix,
+            "running_unknown_after": words.running_unknown - words.running_learned,
+            "distinct_unknown_after": words.distinct_unknown - words.distinct_learned,
+            "tokens_before": words.tokens_before,
+            "tokens_after": sum(c.own_tokens_by_split[config.training_split] for c in columns),
         }
     return figures

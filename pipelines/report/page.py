@@ -10,8 +10,13 @@ from typing import Any
 import jinja2
 import polars as pl
 
+from ...transforms.clean.figures import EntityFigures, RuleFigures
 from ...transforms.clean.hiding import blank_names
+from ...transforms.dedup.figures import DuplicateFigures
 from ...transforms.engine.findings import EXAMPLE_CHARACTERS, Findings
+from ...transforms.spans.figures import AffectedSpans, SpanFigures
+from ...transforms.tokenize.figures import Sample, TokenFigures
+from ...transforms.vocabulary.figures import WordFigures
 from ..config import Config
 from .changes import changes
 from .summary import figure_lines, share
@@ -22,7 +27,11 @@ _TOP = 20
 
 
 def corpus_page(config: Config, figures: dict[str, Any], findings: Findings) -> str:
-    counts, examples = findings.counts, findings.examples
+    rules, duplicates = findings.each(RuleFigures), findings.get(DuplicateFigures)
+    words = {side: findings.get(WordFigures, side) for side in figures["words"]}
+    entities = _ranked(findings.get(EntityFigures).decoded)[:_TOP]
+    characters = _ranked(next(iter(words.values())).unknown_characters)[:_TOP]
+    affected = findings.each(AffectedSpans)
     return _render(
         figures,
         tokenizer=config.tokenizer,
@@ -30,43 +39,36 @@ def corpus_page(config: Config, figures: dict[str, Any], findings: Findings) -> 
             (
                 rule,
                 rows,
-                [
-                    changes(before, after, EXAMPLE_CHARACTERS)
-                    for _, before, after in examples[f"rule {rule}"][:3]
-                ],
+                [changes(old, new, EXAMPLE_CHARACTERS) for _, old, new in rules[rule].examples[:3]],
             )
-            for rule, rows in _ranked(counts["rules"])
+            for rule, rows in _ranked(figures["rules"])
         ],
-        entities=[(name, html.unescape(name), n) for name, n in _ranked(counts["entities"])[:_TOP]],
-        most_copied=[(-count, text) for count, _, text in examples.get("most copied", [])],
-        near=[text for _, text in examples.get("near duplicates", [])],
+        entities=[(name, html.unescape(name), count) for name, count in entities],
+        most_copied=[(-count, text) for count, _, text in duplicates.most_copied],
+        near=[text for _, text in duplicates.near],
         disagreements=[
             (*shown, blank_names(pl.Series([label]), config.clean).item())
-            for _, *shown, label in examples.get("disagreements", [])
+            for _, *shown, label in duplicates.disagreements
         ],
-        words={
-            side: [_ranked(counts[f"{topic} {side}"]) for topic in ("top words", "top unknown")]
-            for side in figures["words"]
-        },
-        sample=next(iter(examples.get("sample tokens", [])), None),
-        characters=[
-            (character, unicodedata.name(character, f"U+{ord(character):04X}").capitalize(), count)
-            for character, count in _ranked(
-                counts[f"unknown characters {next(iter(figures['words']))}"]
-            )[:_TOP]
-        ],
+        words={side: (_ranked(w.top), _ranked(w.top_unknown)) for side, w in words.items()},
+        sample=next(iter(findings.get(Sample).tokens), None),
+        characters=[(character, _name_of(character), count) for character, count in characters],
         lengths={
-            side: _histogram(counts[f"lengths {side}"], tokens["max_length"])
-            for side, tokens in figures["tokens"].items()
-            if counts[f"lengths {side}"]
+            side: _histogram(tokens.lengths, figures["tokens"][side]["max_length"])
+            for side, tokens in findings.each(TokenFigures).items()
+            if tokens.lengths
         },
-        labels=_ranked(counts["entities by label"]),
+        labels=_ranked(findings.get(SpanFigures).kept_by_label),
         spans=[
-            (fate, reason, count, examples.get(f"span {reason}", [])[:3])
+            (fate, reason, count, affected[reason].examples[:3])
             for fate in ("lost", "changed")
-            for reason, count in _ranked(counts[f"spans {fate}"])
+            for reason, count in _ranked(figures.get("spans", {}).get(fate, {}))
         ],
     )
+
+
+def _name_of(character: str) -> str:
+    return unicodedata.name(character, f"U+{ord(character):04X}").capitalize()
 
 
 def alignment_page(figures: dict[str, Any]) -> str:

@@ -1,9 +1,11 @@
 """What an alignment checks before its graph, and writes after it."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from ...transforms.align.figures import Coverage, SearchFigures
 from ...transforms.align.indexing import Inputs
 from ...transforms.align.options import AlignOptions
 from ...transforms.align.steps import LEXICON
@@ -68,26 +70,22 @@ class AlignJob:
 
 
 def _finish(workspace: Workspace, findings: Findings) -> dict[str, Any]:
-    counts = findings.counts
-    read, dropped = counts["rows"]["read"], counts["dropped"]
+    read, dropped = findings.counts["read"], findings.counts["dropped"]
     figures: dict[str, Any] = {
         "rows": {
             "read": read,
             "kept": read - dropped.total(),
             "dropped": dict(sorted(dropped.items())),
         },
-        "coverage": {
-            name: dict(counts[f"coverage {name}"])
-            for name in ("dictionary", "test")
-            if counts[f"coverage {name}"]
-        },
-        "notices": sorted(counts["notices"]),
+        "coverage": {name: asdict(found) for name, found in findings.each(Coverage).items()},
+        "notices": sorted(findings.notices),
     }
-    if words := counts["test"]["words"]:
-        figures["test_words"] = words
-        figures |= {f"precision_at_{k}": counts["test"][k] / words for k in (1, 5)}
-    if queries := counts["recall"]["queries"]:
-        figures["recall_at_1"] = counts["recall"]["found"] / queries
+    search = findings.get(SearchFigures)
+    if search.test_words:
+        figures["test_words"] = search.test_words
+        figures |= {f"precision_at_{k}": search.right[k] / search.test_words for k in (1, 5)}
+    if search.checked_queries:
+        figures["recall_at_1"] = search.found_exact_best / search.checked_queries
     write_alignment_documents(figures, findings, workspace)
     return figures
 

@@ -154,7 +154,7 @@ def _finish(
     notices: list[str],
     findings: Findings,
 ) -> dict[str, Any]:
-    findings.count("notices", dict.fromkeys(notices, 1))
+    findings.notices.update(notices)
     figures = figures_of(config, findings, workspace, tokenizers)
     write_documents(config, figures, findings, workspace)
     return figures

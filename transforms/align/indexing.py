@@ -1,6 +1,5 @@
 """The one step that sees all words: it finds the usable vectors and the dictionaries' rows."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from ..engine.findings import Findings
 from ..engine.part import Part
 from ..read.files import InputFile
 from ..write.formats import parquet_sink
+from .figures import Coverage
 from .mapping import unit_length
 from .vectors import SIDES, VectorFile, matrix_of
 from .word_lists import WordIndex, read_pairs, read_words
@@ -75,14 +75,14 @@ def index_words(parts: list[Part], inputs: Inputs, checkpoint: Checkpoint) -> In
         dropped += [
             (file.name, n, "no_vector", w) for n, (w, row) in enumerate(found) if row is None
         ]
-        findings.count("rows", {"read": len(found)})
+        findings.counts["read"] += len(found)
         wanted = np.unique(np.array([row for _, row in found if row is not None], int))
     pairs = {name: _match(name, file, indices, dropped, findings) for name, file in lists.items()}
     if "test" in pairs and (
         seen := len(np.intersect1d(pairs["test"][:, 0], pairs["dictionary"][:, 0]))
     ):
-        findings.count("notices", {f"{seen:,} test words are also in the dictionary.": 1})
-    findings.count("dropped", Counter(reason for _, _, reason, _ in dropped))
+        findings.notices.add(f"{seen:,} test words are also in the dictionary.")
+    findings.counts["dropped"].update(reason for _, _, reason, _ in dropped)
     if dropped:
         with parquet_sink(checkpoint, "dropped-00000-of-00001", findings, "dropped") as write:
             names = ["source_file", "source_row", "reason", "text"]
@@ -129,7 +129,7 @@ def _index_side(
             f"{name} has {read:,} vectors, and its first line promises {vectors.promised_rows:,}. "
             "If you cut it short on purpose, remove that line."
         )
-    findings.count("rows", {"read": read})
+    findings.counts["read"] += int(read)
     return rows, total / max(len(rows), 1)
 
 
@@ -158,6 +158,6 @@ def _match(
             f"None of the {len(lines):,} pairs in {file.name} has a vector on both sides. Its first "
             "word must be in the source's language and its second in the target's."
         )
-    findings.count("rows", {"read": len(lines)})
-    findings.count(f"coverage {name}", {"pairs": len(lines), "covered": len(found)})
+    findings.counts["read"] += len(lines)
+    findings.add(Coverage(pairs=len(lines), covered=len(found)), name)
     return np.unique(np.array(found), axis=0)

@@ -1,6 +1,7 @@
 """What a worker does with one block of vectors, at each stage of an alignment."""
 
 import io
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..engine.arrays import lists_of, offsets_of, whole
 from ..engine.checkpoint import Checkpoint
 from ..engine.findings import Findings
 from ..engine.receipts import staged_file
+from .figures import SearchFigures
 from .indexing import Index, VectorBlock
 from .mapping import Mapping, Sums, fit, prepared, unit_length
 from .neighbours import Best, tiles
@@ -128,13 +130,12 @@ def search_block(block: VectorBlock, context: Context, _: object) -> Findings:
 
     is_right = ids[np.searchsorted(rows, tests[:, 0])] == tests[:, 1:]
     right = {k: len(np.unique(tests[is_right[:, :k].any(axis=1), 0])) for k in (1, 5)}
-    findings.count("test", {"words": len(np.unique(tests[:, 0])), **right})
+    findings.add(SearchFigures(test_words=len(np.unique(tests[:, 0])), right=Counter(right)))
     if context.lsh and len(rows):
         sample = np.unique(np.linspace(0, len(rows) - 1, _QUERIES_FOR_RECALL).astype(int))
         exact, _ = _search(queries[sample], 1, context, None)
-        findings.count(
-            "recall", {"queries": len(sample), "found": (exact[:, 0] == ids[sample, 0]).sum()}
-        )
+        found_best = (exact[:, 0] == ids[sample, 0]).sum()
+        findings.add(SearchFigures(checked_queries=len(sample), found_exact_best=found_best))
 
     listed = np.searchsorted(rows, wanted)
     ids, scores = ids[listed, :top_k], scores[listed, :top_k]

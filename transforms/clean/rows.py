@@ -1,6 +1,6 @@
 """Cleans a batch and notes what each rule did."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from ..engine.findings import EXAMPLES_KEPT
 from ..engine.step import Step
 from . import hiding
 from .cleaner import CleaningStep, Observer, cleaner_for
+from .figures import EntityFigures, RuleFigures
 from .options import CleanOptions
 from .repair import ENTITIES, ENTITY
 
@@ -42,7 +43,7 @@ def clean_columns(batch: Batch, options: CleanOptions, observe: Observer | None 
             observe(step, rows, before, after)
         if step is ENTITIES:
             found = before.str.extract_all(ENTITY).explode().drop_nulls().value_counts()
-            batch.findings.count("entities", dict(found.iter_rows()))
+            batch.findings.add(EntityFigures(Counter(dict(found.iter_rows()))))
         if step.gate and step.name != "gaps":
             fired[step.name][rows] = True
 
@@ -60,12 +61,12 @@ def clean_columns(batch: Batch, options: CleanOptions, observe: Observer | None 
         rows = np.flatnonzero(is_changed)[:EXAMPLES_KEPT]
         before = _side_by_side(quoted(rows).values())
         after = _side_by_side(texts.gather(rows) for texts in cleaned.values())
-        batch.findings.count("rules", {rule: is_changed.sum()})
         if batch.rules_by_row is not None:
             for position in batch.numbers(POSITION)[is_changed].tolist():
                 batch.rules_by_row.setdefault(position, []).append(rule)
         positions = batch.numbers(POSITION)[rows].tolist()
-        batch.findings.show(f"rule {rule}", zip(positions, before, after, strict=True))
+        examples = list(zip(positions, before, after, strict=True))
+        batch.findings.add(RuleFigures(int(is_changed.sum()), examples), rule)
     is_empty = [(~texts.str.contains(r"^\s*\S")).to_numpy() for texts in cleaned.values()]
     empty = np.flatnonzero(np.logical_or.reduce(is_empty))
     return Cleaned(cleaned, empty, quoted(empty))

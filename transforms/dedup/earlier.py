@@ -17,7 +17,8 @@ from ..engine.step import PendingSteps
 from ..engine.workspace import Workspace
 from ..read.transform import ReadCorpus
 from .against import Against
-from .held_out import ROWS, HeldOut
+from .figures import HeldOutFigures
+from .held_out import HeldOut
 from .keys import recipe
 from .stored import StoredKeys, send_kept_keys
 from .transform import Earlier, WriteKeys, with_keys
@@ -78,7 +79,7 @@ def send_all_keys(part: Part, pending: PendingSteps, checkpoint: Checkpoint) -> 
 def _open(
     findings: Findings, test_set: HeldOut, checkpoint: Checkpoint, made_by: dict[str, Any]
 ) -> StoredKeys:
-    rows = findings.counts["rows"]["read"]
+    rows = findings.counts["read"]
     test_set.check(rows, findings)
     keys = StoredKeys.open(test_set.name, checkpoint.output_path("keys"), made_by)
     return replace(keys, test_set_rows=rows)
@@ -91,5 +92,6 @@ def _in_order(numbered: list[tuple[int, StoredKeys]]) -> list[StoredKeys]:
 def _rows_held(earlier: list[StoredKeys]) -> Findings:
     findings = Findings()
     for keys in earlier:
-        findings.count(ROWS, {keys.name: keys.test_set_rows})
+        if keys.test_set_rows is not None:
+            findings.add(HeldOutFigures(rows=keys.test_set_rows), keys.name)
     return findings

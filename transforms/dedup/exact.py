@@ -15,7 +15,7 @@ from ..engine.findings import EXAMPLES_KEPT, Findings
 from ..engine.part import Part
 from ..engine.step import PendingSteps, Step
 from ..read.values import comparable, python_values
-from .held_out import MATCHED
+from .figures import DuplicateFigures, HeldOutFigures
 from .keys import KEY_HIGH, KEY_LOW, first_with_same_key, hash_values
 from .stored import StoredKeys
 
@@ -72,7 +72,7 @@ def answer_bucket(
     findings = Findings()
     for name in {stored.name for stored in earlier if stored.test_set_rows is not None}:
         matched = keys.join(seen.filter(detail=name), on=["high", "low"], how="semi")
-        findings.count(MATCHED, {name: matched["copies"].sum()})
+        findings.add(HeldOutFigures(matched=int(matched["copies"].sum())), name)
     answers = answers.join(
         seen.unique(["high", "low"], keep="first"), on=["high", "low"], how="left"
     ).filter(pl.col("answered") | pl.col("detail").is_not_null())
@@ -140,27 +140,22 @@ def _drop_copies(batch: Batch, blocks: list[Block], compared: str | None, drop_a
 
 def _show_most_copied(batch: Batch, rows: np.ndarray, copies: np.ndarray) -> None:
     positions, texts = batch.numbers(POSITION), batch[batch.texts[0]]
-    batch.findings.show(
-        "most copied",
-        (
-            (-int(count), int(positions[row]), texts[row].as_py())
-            for row, count in zip(rows[copies > 1], copies[copies > 1], strict=True)
-        ),
-    )
+    examples = [
+        (-int(count), int(positions[row]), texts[row].as_py())
+        for row, count in zip(rows[copies > 1], copies[copies > 1], strict=True)
+    ]
+    batch.findings.add(DuplicateFigures(most_copied=examples))
 
 
 def _show_disagreements(batch: Batch, rows: np.ndarray, kept: np.ndarray, compared: str) -> None:
-    batch.findings.count("duplicates", {"disagree": len(rows)})
     shown = rows[:EXAMPLES_KEPT]
     positions = batch.numbers(POSITION)[shown]
-    batch.findings.show(
-        "disagreements",
-        zip(
-            positions.tolist(),
-            batch.describe(positions),
-            batch.describe(kept[shown]),
-            batch[batch.texts[0]].take(shown).to_pylist(),
-            map(comparable, python_values(batch[compared].take(shown))),
-            strict=True,
-        ),
+    examples = zip(
+        positions.tolist(),
+        batch.describe(positions),
+        batch.describe(kept[shown]),
+        batch[batch.texts[0]].take(shown).to_pylist(),
+        map(comparable, python_values(batch[compared].take(shown))),
+        strict=True,
     )
+    batch.findings.add(DuplicateFigures(disagreeing=len(rows), disagreements=list(examples)))

@@ -19,7 +19,6 @@ from ..read.formats import read_file
 from ..read.options import InputOptions
 from ..read.reading import DETAIL, REASON, Reading
 
-ROWS, MATCHED = "test set rows", "test set matches"
 _ADVICE = re.compile(r"--set '?input\.(\w+)=([^\s';]+)'?")
 _FORM = ("format", "delimiter", "quote", "columns", "records", "encoding")
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .arrays import TEXT, whole
+from .arrays import TEXT, series, whole
 from .errors import InputError
 from .findings import Findings
 from .layout import load_layout
@@ -116,8 +116,7 @@ class Batch:
         made_here = (*self.texts, *TOKEN_COLUMNS[:2])
         for name in (name for name in self.visible if name not in made_here):
             gone = gone.append_column(KEPT + name, self[name].take(rows))
-        reasons = gone["reason"].value_counts().flatten()
-        self.findings.count("dropped", dict(zip(*(c.to_pylist() for c in reasons), strict=True)))
+        self.findings.counts["dropped"].update(dict(series(gone["reason"]).value_counts().rows()))
         stays = np.ones(len(self), bool)
         stays[rows] = False
         return replace(self, rows=self.rows.filter(stays), dropped=(*self.dropped, gone))

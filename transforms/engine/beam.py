@@ -105,7 +105,7 @@ def _call_here(element: Any, local: str | None, function: Callable[..., Any], *a
 def count_rows(findings: Findings) -> Findings:
     """Adds to Beam's counters. They include retried work, so the manifest does not use them."""
     counts = {
-        "rows_read": findings.counts["rows"]["read"],
+        "rows_read": findings.counts["read"],
         "rows_kept": findings.counts["kept"].total(),
         **{f"dropped_{reason}": count for reason, count in findings.counts["dropped"].items()},
     }

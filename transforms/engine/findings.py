@@ -3,17 +3,16 @@
 They travel with the data, because Beam's counters can include retried work.
 """
 
-import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 EXAMPLES_KEPT = 5
 EXAMPLE_CHARACTERS = 280
+
+Figures = TypeVar("Figures")
+"""A stage's own dataclass. Its numbers and counters add up, and its lists hold examples."""
 
 
 class Receipt(NamedTuple):
@@ -24,52 +23,56 @@ class Receipt(NamedTuple):
     rows: int
 
 
+class RowCounts(TypedDict):
+    read: int
+    kept: Counter[str | None]
+    """By split."""
+    dropped: Counter[str]
+    """By reason."""
+
+
 @dataclass
 class Findings:
-    counts: defaultdict[str, Counter[Any]] = field(default_factory=partial(defaultdict, Counter))
-    examples: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
+    counts: RowCounts = field(
+        default_factory=lambda: RowCounts(read=0, kept=Counter(), dropped=Counter())
+    )
+    notices: set[str] = field(default_factory=set)
     receipts: dict[str, Receipt] = field(default_factory=dict)
     """By the file's path within the output."""
+    figures: dict[tuple[type, str], Any] = field(default_factory=dict)
 
-    def count(self, topic: str, counts: Mapping[Any, Any]) -> None:
-        self.counts[topic].update({key: int(count) for key, count in counts.items() if count})
+    def add(self, figures: object, about: str = "") -> None:
+        """`about` tells figures of one kind apart, such as those of each text column or rule."""
+        _add(vars(figures), vars(self.figures.setdefault((type(figures), about), type(figures)())))
 
-    def count_values(self, topic: str, values: np.ndarray) -> None:
-        distinct, counts = np.unique(values, return_counts=True)
-        self.count(topic, dict(zip(distinct.tolist(), counts, strict=True)))
+    def get(self, kind: type[Figures], about: str = "") -> Figures:
+        return self.each(kind).get(about) or kind()
 
-    def show(self, topic: str, examples: Iterable[tuple[Any, ...]]) -> None:
-        """Keep the examples that sort first, so that the order of work does not matter."""
-        shortened = {
-            tuple(item[:EXAMPLE_CHARACTERS] if isinstance(item, str) else item for item in example)
-            for example in examples
-        }
-        if shortened:
-            self.examples[topic] = sorted({*self.examples.get(topic, []), *shortened})[
-                :EXAMPLES_KEPT
-            ]
-
-    def to_json(self) -> str:
-        counts = {topic: list(counts.items()) for topic, counts in self.counts.items()}
-        return json.dumps([counts, self.examples, self.receipts])
-
-    @staticmethod
-    def from_json(content: bytes) -> "Findings":
-        findings = Findings()
-        counts, examples, receipts = json.loads(content)
-        for topic, items in counts.items():
-            findings.count(topic, dict(items))
-        findings.examples = {topic: list(map(tuple, some)) for topic, some in examples.items()}
-        findings.receipts = {name: Receipt(*fields) for name, fields in receipts.items()}
-        return findings
+    def each(self, kind: type[Figures]) -> dict[str, Figures]:
+        return dict(sorted((about, f) for (own, about), f in self.figures.items() if own is kind))
 
     @staticmethod
     def merge(many: Iterable["Findings"]) -> "Findings":
         merged = Findings()
         for findings in many:
-            for topic, counts in findings.counts.items():
-                merged.counts[topic].update(counts)
-            for topic, examples in findings.examples.items():
-                merged.show(topic, examples)
-            merged.receipts.update(findings.receipts)
+            _add(findings.counts, merged.counts)
+            merged.notices |= findings.notices
+            merged.receipts |= findings.receipts
+            for (_, about), figures in findings.figures.items():
+                merged.add(figures, about)
         return merged
+
+
+def _add(fields: Any, totals: Any) -> None:
+    """Of examples, those that sort first stay, so that the order of work does not matter."""
+    for name, value in fields.items():
+        if isinstance(value, Counter):
+            totals[name].update({key: int(count) for key, count in value.items() if count})
+        elif isinstance(value, list):
+            totals[name] = sorted({*totals[name], *map(_shortened, value)})[:EXAMPLES_KEPT]
+        else:
+            totals[name] += int(value)
+
+
+def _shortened(example: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(item[:EXAMPLE_CHARACTERS] if isinstance(item, str) else item for item in example)

@@ -13,7 +13,7 @@ from .part import Part
 
 DONE = "done"
 _PLAIN_DATA = {
-    "collections": ("Counter", "defaultdict"),
+    "collections": ("Counter",),
     "numpy": ("dtype", "ndarray"),
     "numpy._core.multiarray": ("_reconstruct", "scalar"),
     "numpy._core.numeric": ("_frombuffer",),
@@ -33,15 +33,24 @@ class Resumable:
     def __call__(self, element: Any, *args: Any) -> Any:
         marker = f"{self.folder}/{DONE}/{self.__name__}-{_name_of(element)}"
         try:
-            content = storage.read(marker)
+            return load_result(marker)
         except FileNotFoundError:
-            result = self.function(element, *args)
-            storage.write(marker, pickle.dumps(result))
-            return result
-        try:
-            return _DataUnpickler(io.BytesIO(content)).load()
-        except Exception:  # Damage shows as nearly any kind of error.
-            raise DamagedWork.at(marker) from None
+            pass
+        result = self.function(element, *args)
+        save_result(marker, result)
+        return result
+
+
+def save_result(path: str, result: Any) -> None:
+    storage.write(path, pickle.dumps(result))
+
+
+def load_result(path: str) -> Any:
+    content = storage.read(path)
+    try:
+        return _DataUnpickler(io.BytesIO(content)).load()
+    except Exception:  # Damage shows as nearly any kind of error.
+        raise DamagedWork.at(path) from None
 
 
 def _name_of(element: Any) -> str:

@@ -51,8 +51,8 @@ def number_parts(
         # The step that takes this is the first: `numbering_step`.
         delivered = {0: (starts[index], schema)}
         numbered.parts.append(Part(index, piece.path, piece.rows, piece.size, delivered=delivered))
-    numbered.findings.count("rows", {"read": starts[-1]})
-    numbered.findings.count("notices", {text: 1 for result in results for text in result.notices})
+    numbered.findings.counts["read"] = int(starts[-1])
+    numbered.findings.notices = {text for result in results for text in result.notices}
     return numbered
 
 

@@ -1,6 +1,7 @@
 """Beside each shard: the report of its lost and changed spans, and its spaCy files."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -16,6 +17,7 @@ from ..engine.checkpoint import Checkpoint
 from ..engine.findings import EXAMPLES_KEPT, Findings
 from ..write.shards import Extra
 from .docbin import to_docbin
+from .figures import AffectedSpans, SpanFigures
 from .options import NerOptions
 from .table import IS_LIVE, covered_text, flatten, mark
 
@@ -73,8 +75,7 @@ def _report(
     findings: Findings,
 ) -> pl.DataFrame:
     live = spans.filter(IS_LIVE)
-    findings.count("spans", {"read": len(spans), "kept": len(live)})
-    findings.count("entities by label", dict(live["label"].value_counts().iter_rows()))
+    findings.add(SpanFigures(len(spans), Counter(dict(live["label"].value_counts().iter_rows()))))
     spans = spans.filter(~IS_LIVE | (pl.col("changed") != ""))
     places = positions[spans["row"].to_numpy()]
     files, rows = checkpoint.layout.places(places)
@@ -92,9 +93,8 @@ def _report(
     for (fate, reason), group in report.with_columns(position=pl.Series(places)).group_by(
         "fate", "reason"
     ):
-        findings.count(f"spans {fate}", {reason: len(group)})
         shown = group.head(EXAMPLES_KEPT).select(
             "position", "label", "text", pl.col("now").fill_null("")
         )
-        findings.show(f"span {reason}", shown.iter_rows())
+        findings.add(AffectedSpans(Counter({fate: len(group)}), shown.rows()), reason)
     return report

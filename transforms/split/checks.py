@@ -3,7 +3,7 @@
 from ..engine.errors import InputError
 from ..engine.findings import Findings
 from .options import SplitOptions
-from .rows import GROUPS, GROUPS_COUNTED
+from .rows import GROUPS_COUNTED, SplitFigures
 
 
 def check_splits(options: SplitOptions, findings: Findings) -> list[str]:
@@ -13,7 +13,7 @@ def check_splits(options: SplitOptions, findings: Findings) -> list[str]:
     if not kept.total() or not empty:
         return []
     if options.split_by:
-        groups = len(findings.counts[GROUPS])
+        groups = len(findings.get(SplitFigures).groups)
         count = f"{groups} values" if groups < GROUPS_COUNTED else "values"
         drawn = f'the {count} of "{options.split_by}", whose rows stay together,'
     else:

@@ -1,6 +1,7 @@
 """A row's split follows from a hash of the row alone, so it stays as the corpus grows."""
 
-from dataclasses import replace
+from collections import Counter
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,9 +17,14 @@ from .options import SplitOptions
 
 SPLIT = INTERNAL + "split"
 """An index into the splits' sorted names."""
-GROUPS = "split groups"
 GROUPS_COUNTED = 100
 """So many values of `split_by` are noted for each part, which tells whether there are few."""
+
+
+@dataclass
+class SplitFigures:
+    groups: Counter[int] = field(default_factory=Counter)
+    """Hashes of values of `split_by`."""
 
 
 def splitting_step(options: SplitOptions) -> Step:
@@ -36,7 +42,7 @@ def assign_splits(batch: Batch, options: SplitOptions) -> Batch:
         # Rows with no author are not all by one author.
         blank = (values == hash_values(pa.array([""]))[0]) | column.is_null().to_numpy(False)
         hashes = np.where(blank, hashes, values)
-        batch.findings.count(GROUPS, dict.fromkeys(np.unique(hashes)[:GROUPS_COUNTED].tolist(), 1))
+        batch.findings.add(SplitFigures(Counter(np.unique(hashes)[:GROUPS_COUNTED].tolist())))
     salt = mix(np.array([options.seed + 1], np.uint64))
     points = (mix(hashes ^ salt) >> np.uint64(11)) / (1 << 53)
     bounds = np.cumsum([options.split[name] for name in sorted(options.split)])

@@ -10,6 +10,7 @@ import pyarrow as pa
 from ..engine.arrays import lists_of, offsets_in, owners, whole
 from ..engine.errors import InputError
 from ..engine.findings import Findings
+from .figures import PackingFigures
 from .frame import Frame, length_limit
 from .options import TokenizeOptions
 from .staged import StagedTokenizer
@@ -44,7 +45,7 @@ def pack(documents: pa.Table, findings: Findings, length: int, pad: int) -> pa.T
     cuts = np.union1d(starts, edges[:-1])
     by_block = np.searchsorted(cuts[:-1], edges)
     sources = documents.select(["source_file", "source_row"]).take(owners(starts, cuts[:-1]))
-    findings.count("packing", {"blocks": len(edges) - 1, "tokens": len(values), "padding": padding})
+    findings.add(PackingFigures(blocks=len(edges) - 1, tokens=len(values), padding=padding))
     return pa.table(
         {
             "input_ids": lists_of(np.pad(values, (0, padding), constant_values=pad), edges),

@@ -7,6 +7,7 @@ import pyarrow as pa
 from ..engine.arrays import TEXT, series
 from ..engine.batch import Batch
 from .encoder import encoder_for
+from .figures import TokenFigures
 from .frame import Frame
 from .options import TokenizeOptions
 from .rows import framed, text_ids, with_inputs
@@ -28,7 +29,7 @@ def tokenize_pairs(
             batch, rows=batch.rows.select(["source"]).set_column(0, "source", prefixed)
         )
         alone = encoder_for(source).whole_ids(pa.array([options.prefix.rstrip()], TEXT))
-        batch.findings.show("prefix tokens", [(len(alone[0]),)])
+        batch.findings.add(TokenFigures(prefix_tokens=len(alone[0]) * len(batch)), "source")
     labels = text_ids(batch, "target", target if target.engine else base_target)
     frame = Frame.of(base_target, options.for_target()).for_labels()
     batch = with_inputs(batch, text_ids(inputs, "source", source), Frame.of(source, options))

@@ -1,5 +1,6 @@
 """Tokenizes a batch and notes what became of its rows."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..engine.findings import Findings
 from ..engine.step import Step
 from .chunks import Chunks
 from .encoder import encode, encoder_for
+from .figures import Sample, TokenFigures
 from .frame import Frame
 from .options import TokenizeOptions
 from .packing import document_frame
@@ -52,14 +54,12 @@ def note_ids(batch: Batch, name: str, staged: StagedTokenizer, ids: pa.ListArray
     if name == batch.texts[0] and len(batch) and POSITION in batch.rows.column_names:
         _offer_sample(batch, name, staged, ids.slice(0, 500))
     texts, literal = series(batch[name]), "|".join(map(pl.escape_regex, staged.special_tokens))
-    batch.findings.count(
-        f"tokens {name}",
-        {
-            "tokens": len(values),
-            "rows_with_unk": len(np.unique(owners(offsets_in(ids), unknown))),
-            "rows_with_literal_special_tokens": literal and texts.str.contains(literal).sum(),
-        },
+    figures = TokenFigures(
+        tokens=len(values),
+        rows_with_unk=len(np.unique(owners(offsets_in(ids), unknown))),
+        rows_with_literal_special_tokens=int(texts.str.contains(literal).sum()) if literal else 0,
     )
+    batch.findings.add(figures, name)
 
 
 def _offer_sample(batch: Batch, name: str, staged: StagedTokenizer, ids: pa.ListArray) -> None:
@@ -69,15 +69,15 @@ def _offer_sample(batch: Batch, name: str, staged: StagedTokenizer, ids: pa.List
     scores = np.where((lengths_in(ids) >= 8) & (lengths_in(ids) <= 24), np.minimum(scores, 5), -1)
     row = int(np.argmax(scores))
     example = (-int(scores[row]), int(batch.numbers(POSITION)[row]), batch[name][row].as_py())
-    batch.findings.show("sample", [example])
+    batch.findings.add(Sample(offered=[example]))
 
 
 def show_sample(findings: Findings, before: StagedTokenizer, after: StagedTokenizer) -> Findings:
     """Adds the best sample's tokens, before and after extension."""
     shown = Findings.merge([findings])
-    for _, _, text in findings.examples.get("sample", [])[:1]:
+    for _, _, text in findings.get(Sample).offered[:1]:
         stages = [after] if after.is_dictionary or after == before else [before, after]
-        shown.examples["sample tokens"] = [(text, *(token_texts(text, s) for s in stages))]
+        shown.add(Sample(tokens=[tuple(tuple(token_texts(text, stage)) for stage in stages)]))
     return shown
 
 
@@ -95,10 +95,12 @@ def with_inputs(batch: Batch, ids: pa.ListArray, frame: Frame) -> Batch:
 def framed(batch: Batch, name: str, ids: pa.ListArray, frame: Frame) -> pa.ListArray:
     lengths = lengths_in(ids).astype(np.int64)
     cut = np.maximum(lengths - frame.room, 0)
-    batch.findings.count(
-        f"tokens {name}", {"rows_truncated": np.count_nonzero(cut), "tokens_truncated": cut.sum()}
-    )
     lengths += len(frame.before) + len(frame.after)
     step = 1 << np.log2(np.maximum(lengths // (_EXACT_LENGTHS // 2), 1)).astype(np.int64)
-    batch.findings.count_values(f"lengths {name}", lengths // step * step)
+    figures = TokenFigures(
+        rows_truncated=int(np.count_nonzero(cut)),
+        tokens_truncated=cut.sum(),
+        lengths=Counter(dict(pl.Series(lengths // step * step).value_counts().iter_rows())),
+    )
+    batch.findings.add(figures, name)
     return frame(ids)

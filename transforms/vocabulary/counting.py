@@ -22,6 +22,7 @@ from ..engine.step import PendingSteps
 from ..tokenize.chunks import LONG_CHUNK_BYTES, Chunks
 from ..tokenize.encoder import Encoder, encoder_for
 from ..tokenize.staged import StagedTokenizer
+from .figures import WordFigures
 
 TOP_WORDS = 1_000_000
 TOP_CANDIDATES = 200_000
@@ -150,14 +151,14 @@ def total_units(
     words = units.filter(pl.col("word_count") > 0)
 
     findings, unknown = Findings(), words.filter("unknown")
-    totals = {
-        "running": words["word_count"].sum(),
-        "distinct": len(words),
-        "running_unknown": unknown["word_count"].sum(),
-        "distinct_unknown": len(unknown),
-        "tokens_before": (units["count"] * units["length"]).sum(),
-    }
-    findings.count(f"words {name}", totals)
+    totals = WordFigures(
+        running=int(words["word_count"].sum()),
+        distinct=len(words),
+        running_unknown=int(unknown["word_count"].sum()),
+        distinct_unknown=len(unknown),
+        tokens_before=int((units["count"] * units["length"]).sum()),
+    )
+    findings.add(totals, name)
 
     def top(rows: pl.DataFrame, by: str, wanted: int, kind: str) -> Block:
         # Buckets are of nearly equal size, so a little over an even share covers the overall top.

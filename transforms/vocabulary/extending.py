@@ -19,6 +19,7 @@ from .choosing import check_included, choose_entries, unknown_characters
 from .counting import WordCounts, candidates_wanted, gather_units
 from .dictionary import dictionary_of
 from .draft import Draft
+from .figures import WordFigures
 from .options import VocabularyOptions
 
 _TRIAL_ENTRY = "\ue000trial"
@@ -79,13 +80,13 @@ def _extend(
     for token, count in missing.items():
         characters[token[-1]] += count
     ranked = sorted(characters.items(), key=lambda item: (-item[1], item[0]))
-    findings.count(f"unknown characters {name}", dict(ranked[:100]))
+    findings.add(WordFigures(unknown_characters=Counter(dict(ranked[:100]))), name)
     if options.extends:
-        running = findings.counts[f"words {name}"]["running"]
+        running = findings.get(WordFigures, name).running
         choose_entries(draft, candidates, missing, running, encoder_for(base), options)
     if not draft.entries and not draft.merged_tokens:
         return Extended(base, frozenset(), findings)
-    findings.count(f"words {name}", {"added": len(draft.entries)})
+    findings.add(WordFigures(added=len(draft.entries)), name)
     added = frozenset(entry.token for entry in draft.entries) | draft.merged_tokens
     return Extended(_save(draft, base, folder), added, findings)
 
@@ -103,8 +104,9 @@ def _make_dictionary(
     chosen = list(words)[: options.size]
     staged = stage(dictionary_of(chosen), folder, folder)
     known = units.filter(pl.col("text").is_in(chosen), pl.col("word_count") > 0)
-    learned = {"running_unknown": -known["word_count"].sum(), "distinct_unknown": -len(known)}
-    findings.count(f"words {name}", {"added": len(chosen), **learned})
+    running = int(known["word_count"].sum())
+    change = WordFigures(added=len(chosen), running_unknown=-running, distinct_unknown=-len(known))
+    findings.add(change, name)
     return Extended(replace(staged, is_dictionary=True), frozenset(chosen), findings)
 
 

@@ -1,5 +1,7 @@
 """The output's table of words. It is ranked while another worker extends the tokenizer."""
 
+from collections import Counter
+
 import polars as pl
 import pyarrow.parquet as pq
 
@@ -12,6 +14,7 @@ from ..tokenize.encoder import encoder_for
 from ..tokenize.staged import StagedTokenizer
 from .counting import TOP_WORDS, WordCounts, gather_units
 from .extending import Extended
+from .figures import WordFigures
 
 TOP_SHOWN = 20
 _SPREADSHEET_ROWS = 10_000
@@ -42,9 +45,12 @@ def write_vocabulary(extended: Extended, ranked: Block, name: str, path: str) ->
     findings = Findings.merge([extended.findings])
     if not extended.tokenizer.is_dictionary and extended.added_units:
         _count_learned(words.filter(added & words["unknown"]), extended.tokenizer, name, findings)
-    for topic, rows in {"top words": words, "top unknown": words.filter("unknown")}.items():
-        findings.count(f"{topic} {name}", dict(rows.head(TOP_SHOWN)["word", "count"].rows()))
+    findings.add(WordFigures(top=_top(words), top_unknown=_top(words.filter("unknown"))), name)
     return findings
+
+
+def _top(words: pl.DataFrame) -> Counter[str]:
+    return Counter(dict(words.head(TOP_SHOWN)["word", "count"].rows()))
 
 
 def _count_learned(
@@ -53,8 +59,8 @@ def _count_learned(
     """A word's entry is no proof that the model reaches it, so the model is asked."""
     ids = encoder_for(tokenizer).unit_ids(words["text"].to_arrow())
     learned = words.filter(lengths_in(ids) == 1)
-    totals = {"running_learned": learned["count"].sum(), "distinct_learned": len(learned)}
-    findings.count(f"words {name}", totals)
+    running = int(learned["count"].sum())
+    findings.add(WordFigures(running_learned=running, distinct_learned=len(learned)), name)
 
 
 def for_a_spreadsheet(words: pl.DataFrame) -> bytes:

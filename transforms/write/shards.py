@@ -17,6 +17,7 @@ from ..engine.findings import Findings
 from ..engine.layout import Layout
 from ..engine.part import DroppedRows, Part
 from ..engine.step import PendingSteps
+from ..tokenize.figures import TokenFigures
 from .formats import FORMATS, parquet_sink
 
 MIN_SHARD_BYTES = 8 << 20
@@ -79,10 +80,9 @@ def write_shard(
             saved.blocks += send_kept_keys(batch, checkpoint, f"{name}-{number}")
             table = _dataset_columns(batch, checkpoint.layout)
             table = reshape(table, batch.findings) if reshape else table
-            counts = batch.findings.counts
-            tokens = {text: counts[f"tokens {text}"]["tokens"] for text in batch.texts}
-            batch.findings.count(f"tokens in {split}", tokens)
-            batch.findings.count("kept", {split: len(batch)})
+            for figures in batch.findings.each(TokenFigures).values():
+                figures.own_tokens_by_split[split] = figures.tokens - figures.prefix_tokens
+            batch.findings.counts["kept"][split] += len(batch)
             for write in writers:
                 write(table)
             if write_extra:

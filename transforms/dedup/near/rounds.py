@@ -19,6 +19,7 @@ from ...engine.exchange import Addressed, Block
 from ...engine.findings import EXAMPLES_KEPT
 from ...engine.part import Part
 from ...engine.step import PendingSteps, Step
+from ..figures import DuplicateFigures
 from ..keys import key_texts
 from ..options import DedupOptions
 from .banding import BAND, bands_of, shared_bands
@@ -161,7 +162,7 @@ def _drop_matches(
     matches = _matches_with_originals(part, checkpoint, originals, threshold).sort("later")
     rows = np.searchsorted(batch.numbers(POSITION), matches["later"].to_numpy())
     texts = batch[batch.texts[0]].take(rows[:EXAMPLES_KEPT]).to_pylist()
-    batch.findings.show("near duplicates", zip(matches["later"], texts, strict=False))
+    batch.findings.add(DuplicateFigures(near=list(zip(matches["later"], texts, strict=False))))
     detail = ("similarity " + matches["similarity"].round(2).cast(pl.String)).to_arrow()
     kept = {KEPT_POSITION: matches["earlier"].to_numpy()}
     return batch.drop(rows, "near_duplicate", detail=detail, **kept)

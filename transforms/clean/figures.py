@@ -1,0 +1,18 @@
+"""What cleaning counts and shows."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class RuleFigures:
+    """Of one rule."""
+
+    rows: int = 0
+    examples: list[tuple[int, str, str]] = field(default_factory=list)
+    """The position, and the text before and after."""
+
+
+@dataclass
+class EntityFigures:
+    decoded: Counter[str] = field(default_factory=Counter)
