@@ -1,6 +1,7 @@
 """The typed config. It gives validation, the defaults and docs/config.md."""
 
 import re
+from operator import attrgetter
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -17,23 +18,9 @@ from ..transforms.tokenize.options import WORDS, TokenizeOptions
 from ..transforms.vocabulary.options import VocabularyOptions
 from ..transforms.write.options import Destination, OutputOptions
 from .runners.capacity import default_workers
+from .task_options import TASK_OPTIONS
 
-_CLEAN_SENTENCES = {"links": "keep"} | dict.fromkeys(
-    ("emoji", "faces", "plus_and_star_runs", "pipes", "repeated_marks", "surplus_brackets"), False
-)
-_ONLY_FOR = {
-    "translation": (
-        "input.source_column", "input.target_column", "input.target_paths", "tokenize.prefix",
-        "tokenize.max_target_length", "tokenize.source_language", "tokenize.target_language",
-    ),
-    "text": ("tokenize.pack",),
-    "ner": ("ner.language", "input.spans_column"),
-}  # fmt: skip
-_OWN_COLUMNS = {
-    "text": {"text"},
-    "translation": {"source", "target", "labels"},
-    "ner": {"text", "entities", "labels"},
-}
+_COLUMNS_OF_EVERY_TASK = ("input_ids", "attention_mask", "source_file", "source_row")
 
 
 class JobOptions(Options):
@@ -85,39 +72,42 @@ class Config(SplitOptions, JobOptions):
     @model_validator(mode="before")
     @classmethod
     def _defaults_of_the_task(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or given.get("task") != "translation":
+        task = TASK_OPTIONS.get(str(given.get("task"))) if isinstance(given, dict) else None
+        if task is None or not task.clean:
             return given
         clean = given.get("clean", {})
         clean = clean.model_dump(exclude_unset=True) if isinstance(clean, CleanOptions) else clean
-        return given | {"clean": _CLEAN_SENTENCES | clean} if isinstance(clean, dict) else given
+        return given | {"clean": {**task.clean, **clean}} if isinstance(clean, dict) else given
 
     @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
-        for task, keys in _ONLY_FOR.items():
-            for key in keys:
-                section, name = key.split(".")
-                if task != self.task and getattr(getattr(self, section), name):
-                    raise ValueError(f"{key} is for `task: {task}`, and the task is {self.task}")
-        for name in self.steps:
-            if not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
-                raise ValueError(f'steps has "{name}". Write each as module:function')
-        own = _OWN_COLUMNS[self.task] | {"input_ids", "attention_mask", "source_file", "source_row"}
-        if taken := own.intersection(self.input.keep_columns):
+    def _suits_the_task(self) -> Self:
+        own = TASK_OPTIONS[self.task]
+        for name, task in TASK_OPTIONS.items():
+            for key in task.keys:
+                if key not in own.keys and attrgetter(key)(self):
+                    columns = " and ".join(key for key in own.keys if key.endswith("_column"))
+                    hint = f", which has {columns}" if key.endswith("_column") else ""
+                    raise ValueError(
+                        f"{key} is for `task: {name}`, and the task is {self.task}{hint}"
+                    )
+            for format, key in task.formats.items():
+                if format in self.output.formats and not attrgetter(key)(self):
+                    raise ValueError(f"{format} in output.formats needs `task: {name}` and a {key}")
+        if taken := {*own.columns, *_COLUMNS_OF_EVERY_TASK}.intersection(self.input.keep_columns):
             raise ValueError(
                 f'input.keep_columns has "{min(taken)}", a column of the output itself'
             )
-        if "spacy" in self.output.formats and not self.ner.language:
-            raise ValueError(
-                "spacy in output.formats needs `task: ner` and a ner.language, such as de"
-            )
+        return self
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        for name in self.steps:
+            if not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
+                raise ValueError(f'steps has "{name}". Write each as module:function')
         if self.tokenize.pack and self.input.keep_columns:
             raise ValueError("tokenize.pack mixes rows, so there can be no input.keep_columns")
         if self.tokenizer == WORDS and self.vocabulary.add:
             raise ValueError("With `tokenizer: words`, set vocabulary.size and not vocabulary.add")
-        if self.task == "translation" and self.input.text_column:
-            raise ValueError(
-                "Pairs have an input.source_column and input.target_column, no text_column"
-            )
         return self
 
     @property

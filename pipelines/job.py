@@ -16,7 +16,6 @@ from .output.ending import Ending
 from .output.folder import OutputFolder
 from .output.manifest import Manifest, changed_parts, manifest_head
 from .runners.choice import Runner, runner_for
-from .runners.local import Local
 from .runners.options import credentials_of, is_set, quiet
 from .runners.pool import LocalPool, call_in_own_process
 from .tasks import Job, given_data, job_for
@@ -65,8 +64,8 @@ def execute(
             job = job_for(config, folder.path, rows)
             cache = _cache_of(config, folder)
             runner.check([*job.paths(), *filter(None, [cache])])
-            job.check_input()
-            head = manifest_head(config, job.stamps(partial(call_in_own_process, credentials)))
+            job.check(partial(call_in_own_process, credentials))
+            head = manifest_head(config, job.stamps())
             processes = min(runner.processes, job.useful_processes)
             with LocalPool(processes, credentials, on_call) as pool:
                 if old and _is_done(config, folder, old, head, was_interrupted):
@@ -96,8 +95,6 @@ def _make(
     job.prepare(workspace)
     folder.check_room(job.outputs())
     ending = Ending(folder.path, folder.overwrite, workspace, head, job.finisher(workspace))
-    if isinstance(runner, Local):
-        pool.start_ahead()
 
     def build(last: Callable[..., None], pipeline: Any) -> None:
         from ..transforms.engine.beam import LightWork, checkpoints_of

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from ..transforms.clean.cleaner import RULES_VERSION
 from ..transforms.clean.rows import cleaning_step
+from ..transforms.custom.rows import user_step
 from ..transforms.custom.source import NamedFunction
 from ..transforms.engine import storage
 from ..transforms.engine.arrays import series
@@ -28,7 +29,7 @@ from ..transforms.vocabulary.preparing import with_languages
 from .config import Config
 from .config_file import GivenConfig, as_config
 from .output.manifest import STEPS_PART, digest
-from .tasks.steps import own_steps
+from .tasks.choice import task_for
 
 _NO_FILES = {"input.paths": "unused", "output.path": "unused"}
 _encoding = threading.Lock()
@@ -40,8 +41,9 @@ class Preprocessor:
 
     def __init__(self, config: GivenConfig) -> None:
         self.config = as_config(config, Config, _NO_FILES)
-        rewrites = [step for step in own_steps(self.config) if step.changes_text]
-        self._steps = [cleaning_step(self.config.clean), *rewrites]
+        self._task = task_for(self.config)
+        own = [user_step(NamedFunction.find(name)) for name in self.config.steps]
+        self._steps = [cleaning_step(self.config.clean), *(s for s in own if s.changes_text)]
         self._tokenizer: StagedTokenizer | None = None
 
     @classmethod
@@ -60,8 +62,7 @@ class Preprocessor:
                 stacklevel=2,
             )
         serving = cls(config)
-        has_two = config.task == "translation" and config.tokenizer == WORDS
-        serving._load_tokenizer(f"{folder}/tokenizer" + ("/source" if has_two else ""))
+        serving._load_tokenizer(f"{folder}/{serving._task.tokenizer_folders()[0]}")
         return serving
 
     @overload
@@ -104,7 +105,7 @@ class Preprocessor:
 
     def _load_tokenizer(self, name: str) -> StagedTokenizer:
         tokenizer = load_tokenizer(name)
-        if self.config.task == "translation":
+        if self._task.has_pairs:
             tokenizer = with_languages(tokenizer, name, self.config.tokenize)
         is_dictionary = self.config.tokenizer == WORDS
         self._tokenizer = replace(describe(tokenizer, name), is_dictionary=is_dictionary)

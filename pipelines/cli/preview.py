@@ -1,7 +1,6 @@
 """`corpusmill preview`: the first rows of the input at each step."""
 
 import contextlib
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +16,6 @@ from ...transforms.dedup.keys import keying_step
 from ...transforms.engine import storage
 from ...transforms.engine.batch import ANNOTATIONS, POSITION, Batch
 from ...transforms.engine.step import run_steps
-from ...transforms.engine.workspace import Workspace
 from ...transforms.read import types
 from ...transforms.read.formats import read_file
 from ...transforms.read.numbering import numbering_step
@@ -42,14 +40,13 @@ def preview(config: Config) -> None:
     credentials = credentials_of(config.beam)
     console = Console(highlight=False, soft_wrap=True)
     call = partial(call_in_own_process, credentials)
-    with tempfile.TemporaryDirectory() as root, storage.using(credentials):
+    with storage.using(credentials):
         job = CorpusJob(config, None)
         notices: set[str] = set()
         raw, places = _sample(job, notices)
         rules: dict[int, list[str]] = defaultdict(list)
         done = _process(replace(raw, rules_by_row=rules), job) if len(raw) else raw
-        job.stamps(call)
-        job.prepare(Workspace(root))
+        tokenizers = job.load_tokenizer(call)
         reasons = {
             position: reason + (f" ({detail})" if detail else "")
             for table in done.dropped
@@ -61,7 +58,7 @@ def preview(config: Config) -> None:
         before = {row[POSITION]: row for row in raw.rows.to_pylist()}
         for position in _varied(len(places), rules, reasons):
             console.print(Text(printable(places[position]), "bold"))
-            for name, staged in zip(raw.texts, job.tokenizers, strict=False):
+            for name, staged in zip(raw.texts, tokenizers, strict=False):
                 old = before.get(position, {}).get(name, "")[:SHOWN_CHARACTERS]
                 new = kept[position][name][:SHOWN_CHARACTERS] if position in kept else old
                 _line(console, name, _coloured(old, new, console))

@@ -1,19 +1,15 @@
 """The manifest's account of a run over a corpus. The summary and the report show the same."""
 
 import fnmatch
-import json
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
 from ...transforms.clean.figures import RuleFigures
 from ...transforms.dedup.figures import DuplicateFigures, HeldOutFigures
-from ...transforms.engine import storage
 from ...transforms.engine.errors import DamagedWork, InputError
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.workspace import Workspace
-from ...transforms.spans.figures import AffectedSpans, SpanFigures
-from ...transforms.spans.table import LABELS_FILE
 from ...transforms.split.checks import check_splits
 from ...transforms.tokenize.figures import PackingFigures, TokenFigures
 from ...transforms.tokenize.frame import length_limit
@@ -23,6 +19,7 @@ from ...transforms.vocabulary.preparing import Tokenizers
 from ...transforms.write.formats import DROPPED_FILES, FORMATS, shard_files
 from ...transforms.write.options import OutputOptions
 from ..config import Config
+from ..tasks.text import Text
 
 _TOKEN_FIGURES = (
     "tokens", "rows_truncated", "tokens_truncated", "rows_with_unk",
@@ -32,14 +29,14 @@ _WORD_FIGURES = ("running", "running_unknown", "distinct", "distinct_unknown", "
 
 
 def figures_of(
-    config: Config, findings: Findings, workspace: Workspace, tokenizers: Tokenizers
+    task: Text, findings: Findings, workspace: Workspace, tokenizers: Tokenizers
 ) -> dict[str, Any]:
-    counts = findings.counts
+    config, counts = task.config, findings.counts
     read, kept, dropped = counts["read"], counts["kept"].total(), counts["dropped"]
     _check_sum("rows were read", read, "kept or dropped", kept + dropped.total())
     _check_shards(config, findings)
     _check_yield(config.output, kept, dropped)
-    sides = ("source", "target") if config.task == "translation" else ("text",)
+    counted = [words.columns[0] for words in task.vocabularies(tokenizers)]
     limits = (
         length_limit(tokenizers.source, config.tokenize),
         length_limit(tokenizers.target, config.tokenize.for_target()),
@@ -50,13 +47,9 @@ def figures_of(
         "tokens": {
             side: {name: getattr(findings.get(TokenFigures, side), name) for name in _TOKEN_FIGURES}
             | {"max_length": limit}
-            for side, limit in zip(sides, limits, strict=False)
+            for side, limit in zip(task.selection().texts, limits, strict=False)
         },
-        "words": {
-            side: _words(config, findings, side)
-            for side in sides
-            if side == sides[0] or config.tokenizer == WORDS
-        },
+        "words": {side: _words(config, findings, side) for side in counted},
         "rules": {rule: found.rows for rule, found in findings.each(RuleFigures).items()},
         "test_sets": {name: asdict(found) for name, found in findings.each(HeldOutFigures).items()},
         "duplicates_that_disagree": findings.get(DuplicateFigures).disagreeing,
@@ -64,14 +57,7 @@ def figures_of(
     }
     if config.tokenize.pack:
         figures["packing"] = asdict(findings.get(PackingFigures))
-    if config.task == "ner":
-        figures["labels"] = json.loads(storage.read(workspace.output_path(LABELS_FILE)))
-        spans, affected = findings.get(SpanFigures), findings.each(AffectedSpans)
-        figures["spans"] = {"read": spans.read, "kept": spans.kept_by_label.total()} | {
-            fate: {why: some.by_fate[fate] for why, some in affected.items() if some.by_fate[fate]}
-            for fate in ("lost", "changed")
-        }
-    return figures
+    return figures | task.figures(findings, workspace)
 
 
 def _check_shards(config: Config, findings: Findings) -> None:

@@ -23,6 +23,7 @@ class Local:
         """The workers see what this process sees."""
 
     def run(self, build: Callable[[Any], Any], pool: LocalPool) -> None:
+        pool.start_ahead()
         import apache_beam as beam
         from apache_beam.options.pipeline_options import PipelineOptions
         from apache_beam.runners.portability.fn_api_runner import FnApiRunner

@@ -1,4 +1,4 @@
-"""A job for each kind of config, and one short graph for each task."""
+"""A job for each kind of config, and a class for each task."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -22,11 +22,11 @@ class Job(Protocol):
     def paths(self) -> list[str]:
         """What the workers read."""
 
-    def check_input(self) -> None:
-        """Fails on input that is plainly of the wrong form."""
+    def check(self, call: Callable[..., Any]) -> None:
+        """Fails on what plainly cannot work. `call` runs a function in another process."""
 
-    def stamps(self, call: Callable[..., Any]) -> dict[str, Any]:
-        """Parts of the fingerprint, which change with the input. `call` runs a function elsewhere."""
+    def stamps(self) -> dict[str, Any]:
+        """Parts of the fingerprint, which change with the input."""
 
     def prepare(self, workspace: Workspace) -> None:
         """Stages what the workers need."""

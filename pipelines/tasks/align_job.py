@@ -34,10 +34,10 @@ class AlignJob:
     def paths(self) -> list[str]:
         return [file.path for file in self._files.values()]
 
-    def stamps(self, call: Callable[..., Any]) -> dict[str, Any]:
+    def stamps(self) -> dict[str, Any]:
         return {"input": [(file.path, file.size, file.stamp) for file in self._files.values()]}
 
-    def check_input(self) -> None:
+    def check(self, call: Callable[..., Any]) -> None:
         lists = dict(self._files)
         sides = [inspect(lists.pop("source")), inspect(lists.pop("target"))]
         if self.config.method == "procrustes" and sides[0].dimensions > sides[1].dimensions:

@@ -1,9 +1,7 @@
 """What a run over a corpus checks before its graph, and writes after it."""
 
-import importlib
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,18 +11,12 @@ from ...transforms.dedup.held_out import Corpus
 from ...transforms.dedup.keys import recipe
 from ...transforms.dedup.stored import KEY_FILES
 from ...transforms.engine import storage
-from ...transforms.engine.errors import InputError
 from ...transforms.engine.findings import Findings
-from ...transforms.engine.output import CARD, REPORT, SHARD_NUMBERS
-from ...transforms.engine.step import Step
+from ...transforms.engine.output import CARD, REPORT
 from ...transforms.engine.workspace import Workspace
-from ...transforms.read.columns import Selection
 from ...transforms.read.files import InputFile, Listing, list_files, with_targets
 from ...transforms.read.sources import most_readers, probe
-from ...transforms.spans import annotations
-from ...transforms.spans.table import LABELS_FILE
 from ...transforms.tokenize.frame import Frame
-from ...transforms.tokenize.options import WORDS
 from ...transforms.tokenize.staged import NEW_TOKENS
 from ...transforms.vocabulary.preparing import SavedTokenizer, Tokenizers, Wanted
 from ...transforms.write.formats import DROPPED_FILES, shard_files
@@ -33,33 +25,23 @@ from ..output.manifest import STEPS_PART
 from ..report.documents import write_documents
 from ..report.figures import figures_of
 from . import Finisher, given_data
-from .steps import row_steps, selection_of
-
-
-@dataclass(frozen=True)
-class Plan:
-    """All that a task's graph is built from."""
-
-    config: Config
-    workspace: Workspace
-    files: list[InputFile]
-    selection: Selection
-    against: against.Against
-    steps: list[Step]
-    tokenizers: Tokenizers
+from .choice import task_for
+from .text import Text
 
 
 class CorpusJob:
     def __init__(self, config: Config, output: str | None, data: InputFile | None = None) -> None:
-        self.config, self.selection, self.steps = config, selection_of(config), row_steps(config)
+        self.config, self.task = config, task_for(config)
+        self._functions = [NamedFunction.find(name) for name in config.steps]
+        self.selection, self.steps = self.task.selection(), self.task.row_steps(self._functions)
         listing = Listing([data], []) if data else list_files(config.input.paths, output)
         self.files = with_targets(listing.files, config.input.target_paths, output)
         self._data, self._skipped = data, listing.skipped
         corpus = Corpus(
             options=config.input,
             endings=frozenset(file.suffix for file in self.files),
-            has_pairs=config.task == "translation",
-            annotated_text=annotations.text_alone if config.task == "ner" else None,
+            has_pairs=self.task.has_pairs,
+            annotated_text=type(self.task).annotated_text,
         )
         made_by = recipe(config.clean, len(self.selection.texts))
         self._against = against.resolve(config.dedup.against, corpus, made_by, output)
@@ -75,86 +57,72 @@ class CorpusJob:
         files = [*(() if self._data else self._input()), *self._against.files]
         return [file.path for file in files] + [keys.folder for keys in self._against.outputs]
 
-    def check_input(self) -> None:
+    def check(self, call: Callable[..., Any]) -> None:
         probe(self.files, self.config.input, self.selection)
+        self.load_tokenizer(call)
 
-    def stamps(self, call: Callable[..., Any]) -> dict[str, Any]:
+    def load_tokenizer(self, call: Callable[..., Any]) -> Tokenizers:
         config, options = self.config, self.config.tokenize
-        if "spacy" in config.output.formats:
-            from ...transforms.spans.docbin import check_language
-
-            call(check_language, config.ner.language)
         wanted = Wanted(
             config.tokenizer,
-            has_pairs=config.task == "translation",
+            has_pairs=self.task.has_pairs,
             extends=config.vocabulary.extends,
             source_language=options.source_language,
             target_language=options.target_language,
         )
         self._saved = SavedTokenizer(wanted, call)
+        tokenizers = self._saved.in_place()
+        self.task.check(tokenizers, call)
+        Frame.of(tokenizers.source, options)  # Refuses a length that cannot work.
+        Frame.of(tokenizers.target, options.for_target())
+        return tokenizers
+
+    def stamps(self) -> dict[str, Any]:
         return {
             "input": [file.identity for file in self.files],
             "content of dedup.against": self._against.stamps(),
-            STEPS_PART: [NamedFunction.find(name).source_hash for name in config.steps],
+            STEPS_PART: [function.source_hash for function in self._functions],
             "tokenizer": self._saved.content_hash,
         }
 
     def prepare(self, workspace: Workspace) -> None:
-        config = self.config
-        if self._data and (storage.is_remote(workspace.root) or config.shared_paths):
+        if self._data and (storage.is_remote(workspace.root) or self.config.shared_paths):
             self.files = [given_data.copy(self._data, workspace.root)]
-        self.tokenizers = source, target = self._saved.stage(workspace.path("tokenizer"))
-        if config.task == "ner" and not source.engine:
-            raise InputError(
-                f"{config.tokenizer} gives no offsets, which labels need. Choose a fast tokenizer."
-            )
-        Frame.of(source, config.tokenize)  # Refuses a length that cannot work.
-        Frame.of(target, config.tokenize.for_target())
+        self.tokenizers = self._saved.stage(workspace.path("tokenizer"))
 
     def outputs(self) -> list[str]:
         config, staged = self.config, self.tokenizers.source.folder
-        names = [CARD, REPORT, DROPPED_FILES, *KEY_FILES, "vocabulary.parquet", "vocabulary.csv"]
+        names = [CARD, REPORT, DROPPED_FILES, *KEY_FILES, *self.task.files()]
         names += [shard_files(f, split) for f in config.output.formats for split in config.split]
-        if config.task == "ner":
-            names += [LABELS_FILE, f"spans/*-{SHARD_NUMBERS}.parquet"]
-        folders = ["tokenizer"]
-        if config.task == "translation" and config.tokenizer == WORDS:
-            folders = ["tokenizer/source", "tokenizer/target"]
-            names += ["vocabulary-target.parquet", "vocabulary-target.csv"]
+        for words in self.task.vocabularies(self.tokenizers):
+            names += [words.table, words.table.removesuffix("parquet") + "csv"]
         files = [entry.path[len(staged) + 1 :] for entry in storage.files_below(staged)]
         if config.vocabulary.extends:
             files.append(NEW_TOKENS)
-        return names + [f"{folder}/{name}" for folder in folders for name in files]
+        return names + [f"{place}/{f}" for place in self.task.tokenizer_folders() for f in files]
 
     def build(self, pipeline: Any, workspace: Workspace) -> Any:
-        plan = Plan(
-            config=self.config,
-            workspace=workspace,
-            files=self.files,
-            selection=self.selection,
-            against=self._against,
-            steps=self.steps,
-            tokenizers=self.tokenizers,
-        )
-        return importlib.import_module(f"..{self.config.task}", __name__).build(pipeline, plan)
+        from .graph import split_rows, write_rows
+
+        parts = split_rows(pipeline, self.task, self.files, self.steps, self._against, workspace)
+        return write_rows(parts, self.task, self.tokenizers)
 
     def finisher(self, workspace: Workspace) -> Finisher:
-        without_secrets = self.config.model_copy(update={"beam": {}})
         notices = [text for test_set in self._against.test_sets for text in test_set.notices]
         if self._skipped:
             names = ", ".join(os.path.basename(path) for path in self._skipped[:5])
             notices.append(f"Not read, as no data ({len(self._skipped):,}): {names}")
-        return partial(_finish, without_secrets, workspace, self.tokenizers, notices)
+        return partial(_finish, self.task, workspace, self.tokenizers, notices)
 
 
 def _finish(
-    config: Config,
+    task: Text,
     workspace: Workspace,
     tokenizers: Tokenizers,
     notices: list[str],
     findings: Findings,
 ) -> dict[str, Any]:
     findings.notices.update(notices)
-    figures = figures_of(config, findings, workspace, tokenizers)
-    write_documents(config, figures, findings, workspace)
+    figures = figures_of(task, findings, workspace, tokenizers)
+    write_documents(task.config, figures, findings, workspace)
     return figures

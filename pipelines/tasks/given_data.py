@@ -11,6 +11,7 @@ from ...transforms.engine import storage
 from ...transforms.read.files import InputFile
 from ...transforms.read.in_memory import records_of, table_of
 from ..config import Config
+from .choice import task_for
 
 NAME = "data"
 _ROWS_AT_ONCE = 5000
@@ -18,10 +19,10 @@ _ROWS_AT_ONCE = 5000
 
 def save(data: Any, config: Config, folder: str) -> InputFile:
     text_column = config.input.text_column or "text"
-    # Annotations come in many shapes, which the JSON reader knows.
-    path = f"{folder}/{NAME}.{'jsonl' if config.task == 'ner' else 'arrow'}"
+    as_records = task_for(config).annotated_text  # Their many shapes are known to the JSON reader.
+    path = f"{folder}/{NAME}.{'jsonl' if as_records else 'arrow'}"
     with storage.create(path) as file:
-        if config.task == "ner":
+        if as_records:
             for record in records_of(data, text_column):
                 file.write(json.dumps(dict(record), default=_plain).encode() + b"\n")
         else:

@@ -1,15 +1,75 @@
-"""The main job: raw texts in, token ids out."""
+"""The main task, raw texts in and token ids out. Each other task says where it differs."""
 
-import apache_beam as beam
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
 
-from ...transforms.tokenize.transform import Tokenize
-from ...transforms.write.transform import WriteDataset
-from .corpus_job import Plan
-from .shared import all_findings, split_rows, vocabulary
+from ...transforms.clean.rows import cleaning_step
+from ...transforms.custom.rows import user_step
+from ...transforms.custom.source import NamedFunction
+from ...transforms.engine.findings import Findings
+from ...transforms.engine.step import Step
+from ...transforms.engine.workspace import Workspace
+from ...transforms.filter.rows import filtering_step
+from ...transforms.read.columns import Selection
+from ...transforms.tokenize.staged import StagedTokenizer
+from ...transforms.vocabulary.preparing import Tokenizers
+from ...transforms.write.shards import Extra
+from ..config import Config
 
 
-def build(pipeline: beam.Pipeline, plan: Plan) -> beam.PCollection:
-    config, rows = plan.config, split_rows(pipeline, plan)
-    extended = vocabulary(rows, plan, plan.tokenizers.source)
-    tokenized = rows | Tokenize(extended["tokenizer"], config.tokenize)
-    return all_findings(rows, tokenized | WriteDataset(config.output.formats), extended)
+class Vocabulary(NamedTuple):
+    """A tokenizer that is written to the output, and the columns whose words it may learn."""
+
+    base: StagedTokenizer
+    columns: tuple[str, ...] = ("text",)
+    table: str = "vocabulary.parquet"
+
+
+@dataclass(frozen=True)
+class Text:
+    config: Config
+    has_pairs: ClassVar[bool] = False
+    compared: ClassVar[str | None] = None
+    """A column in which copies should agree."""
+    annotated_text: ClassVar[Callable[..., dict[str, Any]] | None] = None
+    """Set where records have shapes of the task's own: it takes one and gives its text."""
+
+    def selection(self) -> Selection:
+        return Selection.of(self.config.input, self.config.needed_columns, self.has_pairs)
+
+    def cleaning_step(self) -> Step:
+        return cleaning_step(self.config.clean)
+
+    def row_steps(self, functions: list[NamedFunction]) -> list[Step]:
+        """Cleaning is the first, so that no other step can set aside a name that it masks."""
+        own = map(user_step, functions)
+        return [self.cleaning_step(), *own, filtering_step(self.config.filter)]
+
+    def check(self, tokenizers: Tokenizers, call: Callable[..., Any]) -> None:
+        """Refuses what only this task cannot work with. `call` runs a function elsewhere."""
+
+    def tokenizer_folders(self) -> list[str]:
+        """Within the output, one for each vocabulary."""
+        return ["tokenizer"]
+
+    def vocabularies(self, tokenizers: Tokenizers) -> list[Vocabulary]:
+        return [Vocabulary(tokenizers.source)]
+
+    def tokenizing_stage(self, extended: list[Any], tokenizers: Tokenizers) -> Any:
+        """`extended` has a collection for each vocabulary, whose element is its tokenizer."""
+        from ...transforms.tokenize.transform import Tokenize
+
+        return Tokenize(extended[0], self.config.tokenize)
+
+    def sink(self) -> Extra | None:
+        """Writes files of the task's own beside each shard."""
+        return None
+
+    def files(self) -> list[str]:
+        """Globs of those files within the output."""
+        return []
+
+    def figures(self, findings: Findings, workspace: Workspace) -> dict[str, Any]:
+        """What it adds to the manifest."""
+        return {}

@@ -74,6 +74,7 @@ CleaningStep = Rule | Shielded
 
 class Cleaner:
     def __init__(self, options: CleanOptions) -> None:
+        self.options = options
         self._first_pass = _plan(options)
         # A user's pattern may match its own replacement, so it runs once.
         self._later_passes = _plan(options.model_copy(update={"patterns": ()}))

@@ -12,7 +12,7 @@ from ..engine.batch import POSITION, Batch
 from ..engine.findings import EXAMPLES_KEPT
 from ..engine.step import Step
 from . import hiding
-from .cleaner import CleaningStep, Observer, cleaner_for
+from .cleaner import Cleaner, CleaningStep, Observer
 from .figures import EntityFigures, RuleFigures
 from .options import CleanOptions
 from .repair import ENTITIES, ENTITY
@@ -27,15 +27,17 @@ class Cleaned(NamedTuple):
 
 
 def cleaning_step(options: CleanOptions) -> Step:
-    return Step("clean", clean_rows, (options,), changes_text=True, quotes_text=True)
+    return Step(
+        "clean", clean_rows, (options,), set_up=Cleaner, changes_text=True, quotes_text=True
+    )
 
 
-def clean_rows(batch: Batch, options: CleanOptions) -> Batch:
-    batch = hiding.withhold_dropped(batch, options)
-    return drop_empty(batch, clean_columns(batch, options))
+def clean_rows(batch: Batch, cleaner: Cleaner) -> Batch:
+    batch = hiding.withhold_dropped(batch, cleaner.options)
+    return drop_empty(batch, clean_columns(batch, cleaner))
 
 
-def clean_columns(batch: Batch, options: CleanOptions, observe: Observer | None = None) -> Cleaned:
+def clean_columns(batch: Batch, cleaner: Cleaner, observe: Observer | None = None) -> Cleaned:
     fired: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(batch), bool))
 
     def note(step: CleaningStep, rows: np.ndarray, before: pl.Series, after: pl.Series) -> None:
@@ -48,14 +50,14 @@ def clean_columns(batch: Batch, options: CleanOptions, observe: Observer | None 
             fired[step.name][rows] = True
 
     raw = {name: series(batch[name]) for name in batch.texts}
-    cleaned = {name: cleaner_for(options)(texts, note) for name, texts in raw.items()}
+    cleaned = {name: cleaner(texts, note) for name, texts in raw.items()}
     had_names = np.zeros(len(batch), bool)
     for rule in fired.keys() & hiding.RULES:
         had_names |= fired[rule]
 
     def quoted(rows: np.ndarray) -> dict[str, pl.Series]:
         flags = pl.Series(had_names[rows])
-        return {name: hiding.quote(raw[name].gather(rows), flags, options) for name in raw}
+        return {name: hiding.quote(raw[name].gather(rows), flags, cleaner.options) for name in raw}
 
     for rule, is_changed in fired.items():
         rows = np.flatnonzero(is_changed)[:EXAMPLES_KEPT]

@@ -1,5 +1,6 @@
 """A step is a declared function from batch to batch. `run`, `preview` and serving use the same ones."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,12 +13,12 @@ from .part import Part
 
 @dataclass(frozen=True)
 class Step:
-    """Whatever is costly to set up, its function keeps for the process with `functools.cache`."""
-
     name: str
     function: Callable[..., Batch]
     """Is called with the batch, then the value delivered to the part if there is one, then `options`."""
     options: tuple[Any, ...] = ()
+    set_up: Callable[..., Any] | None = None
+    """Is called with `options` once in a process. `function` gets its result in their place."""
     needs: tuple[str, ...] = ()
     gives: tuple[str, ...] = ()
     """Like `needs`: the names of columns."""
@@ -29,11 +30,17 @@ class Step:
     """Set where it makes rows far larger than they were."""
 
     def __call__(self, batch: Batch, *delivered: Any) -> Batch:
-        batch = self.function(batch, *delivered, *self.options)
+        options = (_once(self.set_up, *self.options),) if self.set_up else self.options
+        batch = self.function(batch, *delivered, *options)
         if not self.changes_text:
             return batch
         void = [name for name in batch.rows.column_names if name.startswith(DERIVED)]
         return replace(batch, rows=batch.rows.drop_columns(void))
+
+
+@functools.lru_cache(maxsize=32)
+def _once(set_up: Callable[..., Any], *options: Any) -> Any:
+    return set_up(*options)
 
 
 def run_steps(steps: Iterable[Step], batch: Batch) -> Batch:

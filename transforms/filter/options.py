@@ -1,15 +1,21 @@
 """The `filter` section of a config."""
 
-from . import column_values, length, letters, pairs
+import pkgutil
+
 from .base import Filter
 
+_NAMES = (
+    "column_values:ColumnValues",
+    "length:Length",
+    "letters:Letters",
+    "pairs:Pairs",
+)
+FILTERS: list[type[Filter]] = [pkgutil.resolve_name(f"{__package__}.{name}") for name in _NAMES]
+"""Of those that a row fails, the first gives the reason."""
 
-class FilterOptions(column_values.ColumnValues, length.Length, letters.Letters, pairs.Pairs):
-    """Has the options of every filter. Of those that a row fails, the first listed gives the reason."""
 
-    @classmethod
-    def filters(cls) -> list[type[Filter]]:
-        return [kind for kind in cls.__bases__ if issubclass(kind, Filter)]
+class FilterOptions(*FILTERS):  # type: ignore[misc]
+    """Has the options of every filter."""
 
     def input_columns(self) -> list[str]:
-        return [name for kind in self.filters() for name in kind.input_columns(self)]
+        return [name for kind in FILTERS for name in kind.input_columns(self)]

@@ -5,7 +5,7 @@ import numpy as np
 from ..engine.arrays import series
 from ..engine.batch import Batch, needed_column
 from ..engine.step import Step
-from .options import FilterOptions
+from .options import FILTERS, FilterOptions
 
 
 def filtering_step(options: FilterOptions) -> Step:
@@ -15,9 +15,7 @@ def filtering_step(options: FilterOptions) -> Step:
 
 def filter_rows(batch: Batch, options: FilterOptions) -> Batch:
     sides, remains = [series(batch[name]) for name in batch.texts], np.ones(len(batch), bool)
-    verdicts = [
-        found for kind in options.filters() for found in kind.verdicts(options, batch, sides)
-    ]
+    verdicts = [found for kind in FILTERS for found in kind.verdicts(options, batch, sides)]
     for reason, detail, fails in verdicts:
         failing = fails.to_numpy()
         batch = batch.drop(np.flatnonzero(failing[remains]), reason, detail=detail)

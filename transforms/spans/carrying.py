@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from ..clean import hiding
-from ..clean.cleaner import CleaningStep
+from ..clean.cleaner import Cleaner, CleaningStep
 from ..clean.options import CleanOptions
 from ..clean.rows import clean_columns, drop_empty
 from ..clean.rule import Edit
@@ -40,6 +40,7 @@ def cleaning_step(options: CleanOptions) -> Step:
         "clean with spans",
         clean_with_spans,
         (options,),
+        set_up=Cleaner,
         needs=(ANNOTATIONS,),
         gives=(SIGNATURE,),
         changes_text=True,
@@ -47,7 +48,7 @@ def cleaning_step(options: CleanOptions) -> Step:
     )
 
 
-def clean_with_spans(batch: Batch, options: CleanOptions) -> Batch:
+def clean_with_spans(batch: Batch, cleaner: Cleaner) -> Batch:
     spans, offsets = flatten(batch[ANNOTATIONS]), offsets_in(batch[ANNOTATIONS])
     starts, ends, bounds = spans["start"].to_list(), spans["end"].to_list(), offsets.tolist()
 
@@ -60,12 +61,12 @@ def clean_with_spans(batch: Batch, options: CleanOptions) -> Batch:
                 starts[span] = mover.start(starts[span])
                 ends[span] = max(mover.end(ends[span]), starts[span])
 
-    cleaned = clean_columns(batch, options, follow)
+    cleaned = clean_columns(batch, cleaner, follow)
     moved = spans.with_columns(
         start=pl.Series(starts, dtype=pl.Int64), end=pl.Series(ends, dtype=pl.Int64)
     )
     spans = _settle_overlaps(_trim(moved, cleaned.texts["text"]))
-    if hiding.hides_names(options):
+    if hiding.hides_names(cleaner.options):
         # A span can cover `ana` of `@ana`, so only what cleaning left of it may be reported.
         found = pl.col("input_start").is_not_null() & (pl.col("covered") != "")
         quote = pl.when(found).then("covered").otherwise(pl.lit(hiding.WITHHELD))
@@ -80,7 +81,7 @@ def clean_with_spans(batch: Batch, options: CleanOptions) -> Batch:
     batch = batch.with_columns(
         {ANNOTATIONS: nest(spans, len(batch)), SIGNATURE: signatures.to_arrow()}
     )
-    return drop_empty(hiding.withhold_dropped(batch, options), cleaned)
+    return drop_empty(hiding.withhold_dropped(batch, cleaner.options), cleaned)
 
 
 def _withhold_spans(dropped: pa.Table) -> pa.Table:

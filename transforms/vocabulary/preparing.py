@@ -46,6 +46,13 @@ class SavedTokenizer:
 
     def stage(self, folder: str) -> Tokenizers:
         storage.copy_folder(self._folder, folder)
+        return self._in(folder)
+
+    def in_place(self) -> Tokenizers:
+        """For this machine alone, and as long as this object lives."""
+        return self._in(self._folder)
+
+    def _in(self, folder: str) -> Tokenizers:
         return Tokenizers(
             *(_moved(facts, self._facts["root"], folder) for facts in self._facts["sides"])
         )

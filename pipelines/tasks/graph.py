@@ -1,41 +1,50 @@
-"""The stretches of graph that all tasks have."""
+"""The graph of a run over a corpus."""
 
 from dataclasses import replace
-from typing import Any
 
 import apache_beam as beam
 
 from ...transforms.clean.transform import CleanText
+from ...transforms.dedup.against import Against
 from ...transforms.dedup.earlier import earlier_keys
 from ...transforms.dedup.near.transform import DropNearDuplicates
 from ...transforms.dedup.transform import Deduplicate, DropSourcesIn
 from ...transforms.engine.beam import MergeFindings
 from ...transforms.engine.rows import Rows, Steps
+from ...transforms.engine.step import Step
+from ...transforms.engine.workspace import Workspace
+from ...transforms.read.files import InputFile
 from ...transforms.read.transform import ReadCorpus
 from ...transforms.split.options import SplitOptions
 from ...transforms.split.transform import SplitRows
-from ...transforms.tokenize.staged import StagedTokenizer
+from ...transforms.vocabulary.preparing import Tokenizers
 from ...transforms.vocabulary.transform import CountWords, ExtendTokenizer, ShowSample
-from .corpus_job import Plan
+from ...transforms.write.transform import WriteDataset
+from .text import Text
 
 
 def split_rows(
-    pipeline: beam.Pipeline, plan: Plan, compared: str | None = None
+    pipeline: beam.Pipeline,
+    task: Text,
+    files: list[InputFile],
+    steps: list[Step],
+    against: Against,
+    workspace: Workspace,
 ) -> beam.PCollection:
     """Read, clean, filter, deduplicate and split."""
-    config, workspace, against = plan.config, plan.workspace, plan.against
+    config = task.config
     parts = (
         pipeline
-        | ReadCorpus(config.input, workspace, plan.selection, plan.files)
-        | CleanText(config.clean, plan.steps[0])
-        | Steps(*plan.steps[1:])
+        | ReadCorpus(config.input, workspace, task.selection(), files)
+        | CleanText(config.clean, steps[0])
+        | Steps(*steps[1:])
     )
-    if config.task == "translation":
+    if task.has_pairs:
         test_sets, against = replace(against, outputs=[]), replace(against, test_sets=[])
         if sources := earlier_keys(pipeline, "Test sets", test_sets, workspace, config.clean):
             parts |= DropSourcesIn(sources)
     earlier = earlier_keys(pipeline, "Earlier keys", against, workspace, config.clean)
-    parts |= Deduplicate(config.dedup.model_copy(update={"against": ()}), earlier, compared)
+    parts |= Deduplicate(config.dedup.model_copy(update={"against": ()}), earlier, task.compared)
     if config.dedup.near:
         parts |= DropNearDuplicates(config.dedup)
     # These keys alone, so that the checkpoint does not depend on the rest of the config.
@@ -43,24 +52,18 @@ def split_rows(
     return parts | SplitRows(options)
 
 
-def vocabulary(
-    parts: beam.PCollection,
-    plan: Plan,
-    base: StagedTokenizer,
-    columns: tuple[str, ...] = ("text",),
-    names: tuple[str, str] = ("tokenizer", "vocabulary.parquet"),
-) -> dict[str, Any]:
-    return (
+def write_rows(parts: beam.PCollection, task: Text, tokenizers: Tokenizers) -> beam.PCollection:
+    """Count words, extend, tokenize and write. The one element that it gives has all findings."""
+    config, extended = task.config, []
+    for folder, words in zip(task.tokenizer_folders(), task.vocabularies(tokenizers), strict=True):
+        counts = parts | f"CountWords {words.columns[0]}" >> CountWords(words.base, words.columns)
+        extend = ExtendTokenizer(config.vocabulary, (folder, words.table))
+        extended.append(counts | f"ExtendTokenizer {words.columns[0]}" >> extend)
+    written = (
         parts
-        | f"CountWords {columns[0]}" >> CountWords(base, columns)
-        | f"ExtendTokenizer {columns[0]}" >> ExtendTokenizer(plan.config.vocabulary, names)
+        | task.tokenizing_stage([side["tokenizer"] for side in extended], tokenizers)
+        | WriteDataset(config.output.formats, extra=task.sink())
     )
-
-
-def all_findings(
-    parts: beam.PCollection, written: beam.PCollection, *extended: dict[str, Any]
-) -> beam.PCollection:
-    """The report's sample is tokenized by the first of `extended`."""
     findings = (written, *(side["findings"] for side in extended))
     merged = findings | "Gather findings" >> beam.Flatten() | MergeFindings()
     return merged | ShowSample(extended[0]["tokenizer"], Rows.of(parts, "The report").stored)
