@@ -6,7 +6,7 @@ import pytest
 
 from corpusmill.pipelines import CorpusmillError, InputError
 from corpusmill.transforms.clean.options import CleanOptions
-from corpusmill.transforms.clean.rows import clean_rows
+from corpusmill.transforms.clean.rows import cleaning_step
 from corpusmill.transforms.dedup.keys import KEY_HIGH, KEY_LOW, add_keys
 from corpusmill.transforms.engine.batch import POSITION, Batch
 from corpusmill.transforms.read import sources
@@ -17,7 +17,7 @@ from tests.support import mill, read_jsonl, shared, write_jsonl
 def keys_of(texts, **options):
     clean = CleanOptions(**options)
     rows = pa.table({"text": pa.array(texts, pa.large_string()), POSITION: np.arange(len(texts))})
-    batch = add_keys(clean_rows(Batch(rows), clean), clean)
+    batch = add_keys(cleaning_step(clean)(Batch(rows)), clean)
     return list(zip(batch[KEY_HIGH].to_pylist(), batch[KEY_LOW].to_pylist(), strict=True))
 
 
