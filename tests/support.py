@@ -27,6 +27,7 @@ from corpusmill.transforms.read.sources import plan_sources, read_source
 
 ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "examples" / "data" / "posts.jsonl"
+CASES = ROOT / "tests" / "cases"
 COMMAND = str(Path(sys.executable).with_name("corpusmill"))
 
 GERMAN_BERT = "google-bert/bert-base-german-cased"

@@ -19,13 +19,25 @@ SPACED = (
     + r"\u0300-\u036f\u0386-\u0588\u05d0-\u05ea\u0620-\u0669\u066e-\u06d3"
     + (r"\u0900-\u0963\u0966-\u0dff\u1e00-\u1eff")
 )
-_UNSPACED = r"\u0e00-\u0e7f\u3041-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
-_INNER = rf"[{SPACED}!*';:=+,.$/%#\-–_~@|&?^]"
-_BRACKETED = rf"\((?:{_INNER}|\({_INNER}*\))*\)|\[{_INNER}*\]"
-_PATH = rf"(?:{_INNER}|{_BRACKETED})*(?:[{SPACED}=_#/+\-]|{_BRACKETED})"
+_UNSPACED = r"\u0e00-\u0e7f\u3005\u3041-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
+
+
+def _path_of(letters: str) -> tuple[str, str]:
+    """Patterns for any stretch of a path, and for one that can end it. Three dots end a path."""
+    inner = rf"[{letters}!*';:=+,$/%#\-–_~@|&?^]"
+    bracketed = rf"\((?:{inner}|\.|\((?:{inner}|\.)*\))*\)|\[(?:{inner}|\.)*\]"
+    stretch = rf"(?:\.{{0,2}}(?:{inner}|{bracketed}))*"
+    return stretch, rf"{stretch}\.{{0,2}}(?:[{letters}=_#/+\-]|{bracketed})"
+
+
+_STRETCH, _PATH = _path_of(SPACED)
+# Where a link cannot be over, after `=` or a slash inside its path, it runs on in any script.
+_RUNS_ON = (
+    rf"(?:/{_STRETCH}[/=]|[?#]{_STRETCH}=)[{_UNSPACED}](?:{_path_of(SPACED + _UNSPACED)[1]})?"
+)
 # A post that was cut short ends in the middle of its link.
 _CUT = r"(?:[.%&?]?…)?"
-_TAIL = rf"(?::[0-9]+)?(?:/(?:{_PATH})?|[?#]{_PATH})?{_CUT}"
+_TAIL = rf"(?::[0-9]+)?(?:{_RUNS_ON}|/(?:{_PATH})?|[?#]{_PATH})?{_CUT}"
 _LABEL = rf"[{LATIN}_\-]+"
 _HOST = rf"(?:{_LABEL}\.)+[A-Za-z0-9]+(?:-+[A-Za-z0-9]+)*"
 _ANY_LABEL = rf"[{SPACED}{_UNSPACED}✪_\-]+"
@@ -56,10 +68,52 @@ def is_top_level_domain(name: str) -> bool:
     return name.lower() in tld_set or name.lower() in ("example", "test", "invalid", "local")
 
 
+_ABBREVIATIONS = (
+    "bzw", "bspw", "ca", "d.h", "e.g", "etc", "evtl", "ggf", "i.e", "inkl", "max", "min", "mio",
+    "mrd", "sog", "tsd", "u", "u.a", "usw", "vs", "z.b", "zb",
+)  # fmt: skip
+_PRODUCTS = ("ado.net", "asp.net", "ml.net", "paint.net", "socket.io", "vb.net")
+_RARELY_A_DOMAIN = ("cm", "er", "kg", "km", "md", "mg", "ml", "mm", "pm", "py", "rs", "sh", "zip")
+"""Top-level domains that people far more often write as a unit, a word or a file's ending."""
+_WORDS_AND_FILES = regex.compile(r"(?:/[\p{L}_#+]+(?:\.[a-z]+)?)+")
+_FILE = regex.compile(r"\.(?:cc|cpp|h|js|json|md|pl|py|rs|sh|so|tf|toml|txt|yaml|zip)$")
+
+
+def _is_a_link(link: str, top: str) -> bool:
+    """Many words have a link's shape: `Node.js/React`, `ASP.NET/C#`, `Mio.km/Jahr`, `a.py/b.py`."""
+    host, slash, path = link.partition("/")
+    host, path = host.lower(), slash + path
+    name = host.rpartition(".")[0]
+    if not is_top_level_domain(top) or name in _ABBREVIATIONS:
+        return False
+    if host in _PRODUCTS:
+        return path.count("/") > 1 and path.islower()
+    if top.lower() in _RARELY_A_DOMAIN or (_FILE.search(host) and _FILE.search(path)):
+        return not _WORDS_AND_FILES.fullmatch(path)
+    return True
+
+
 def _find_without_scheme(replacement: str, text: str) -> Iterator[Edit]:
     for match in _WITHOUT_SCHEME.finditer(text):
-        if is_top_level_domain(match["top"] or "com"):  # `Node.js/React` has a link's shape.
+        if not match["top"] or _is_a_link(match[0], match["top"]):
             yield Edit(*match.span(), replacement)
+
+
+_MARKDOWN_LINK = regex.compile(
+    r"(!?\[)(?:[^\[\]]|\[[^\[\]]*+\])*+"
+    rf"""(\]\((?:{_SCHEME.replace("-u", "")}|www\.)(?:[^\s()\[]|\([^\s()\[]*+\))++(?: "[^"\[]*+")?\))"""
+)
+
+
+def _find_markdown_links(replacement: str, text: str) -> Iterator[Edit]:
+    for match in _MARKDOWN_LINK.finditer(text):
+        yield Edit(*match.span(1), "")
+        yield Edit(*match.span(2), "" if replacement == GAP else f" {replacement}")
+
+
+def markdown_rule(replacement: str = GAP) -> Rule:
+    """Leaves the words of `[words](link)`. It has to run before the link is gone."""
+    return Scan("links", r"\]\(", partial(_find_markdown_links, replacement))
 
 
 def link_rules(replacement: str = GAP) -> tuple[Rule, Rule, Rule]:

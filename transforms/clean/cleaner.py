@@ -3,15 +3,17 @@
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from . import addresses, personal, repair, spacing, symbols
+from . import addresses, escapes, markup, mojibake, personal, punctuation, repair, spacing, symbols
+from .code import CODE
 from .options import CleanOptions
 from .rule import GAP, Edit, Pattern, Rule, Trim, apply_edits
 
-RULES_VERSION = 2
+RULES_VERSION = 3
 """Goes up whenever the same options give another text. A manifest that has none means 1."""
 MAX_PASSES = 6
 """One rule can uncover work for an earlier one. Real posts settle in three passes."""
@@ -22,7 +24,7 @@ Observer = Callable[["CleaningStep", np.ndarray, pl.Series, pl.Series], None]
 
 @dataclass(frozen=True)
 class Shielded:
-    """A rule that leaves kept links and e-mail addresses as they are."""
+    """A rule that leaves what the `kept` rules find as it is: links, e-mail addresses or code."""
 
     rule: Rule
     kept: tuple[Rule, ...]
@@ -76,8 +78,8 @@ class Cleaner:
     def __init__(self, options: CleanOptions) -> None:
         self.options = options
         self._first_pass = _plan(options)
-        # A user's pattern may match its own replacement, so it runs once.
-        self._later_passes = _plan(options.model_copy(update={"patterns": ()}))
+        # These run once. A user's pattern may match its own replacement, and `&lt;b&gt;` is text.
+        self._later_passes = _plan(options.model_copy(update={"patterns": (), "html": False}))
 
     def __call__(self, texts: pl.Series, observe: Observer | None = None) -> pl.Series:
         texts, rows = texts.clone(), np.arange(len(texts))
@@ -136,21 +138,25 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         return addresses.MASKS[kind] if getattr(options, kind) == "mask" else GAP
 
     keeps_links, keeps_emails = options.links == "keep", options.emails == "keep"
-    kept = (
-        *when(keeps_links, *addresses.link_rules()),
-        *when(keeps_emails, personal.KEPT_EMAILS),
-    )
-    gates = {addresses.LINK_GATE: keeps_links, personal.KEPT_EMAILS.gate: keeps_emails}
-    kept_gate = "|".join(gate for gate, is_kept in gates.items() if is_kept)
+    kept: dict[str, tuple[Rule, ...]] = {}
+    if keeps_links:
+        kept[addresses.LINK_GATE] = addresses.link_rules()
+    if keeps_emails:
+        kept[personal.KEPT_EMAILS.gate] = (personal.KEPT_EMAILS,)
 
-    def shielded(*rules: Rule) -> list[CleaningStep]:
-        return [Shielded(rule, kept, kept_gate) if kept else rule for rule in rules]
+    def shielded(by_gate: dict[str, tuple[Rule, ...]], *rules: Rule) -> list[CleaningStep]:
+        finders, gate = tuple(chain(*by_gate.values())), "|".join(by_gate)
+        return [Shielded(rule, finders, gate) if finders else rule for rule in rules]
 
+    and_code = kept | {CODE.gate: (CODE,)}
     repairs = (
+        *when(options.escapes, *escapes.ESCAPES),
+        *when(options.html, markup.HTML),
         *when(options.entities, repair.ENTITIES),
-        *when(options.mojibake, repair.MOJIBAKE),
+        *when(options.mojibake, mojibake.MOJIBAKE),
         *when(options.invisible, *repair.INVISIBLE),
         *when(options.nfc, repair.NFC),
+        *when(not keeps_links, addresses.markdown_rule(stand_in("links"))),
     )
     links = when(not keeps_links, *addresses.link_rules(stand_in("links")))
     own_patterns = (
@@ -163,17 +169,22 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         # Not shielded: an address is as personal inside a link as outside.
         *when(not keeps_emails, personal.email_rule(stand_in("emails"))),
         *shielded(
+            kept,
             *when(options.mentions != "keep", *personal.mention_rules(stand_in("mentions"))),
             *own_patterns,
-            *when(options.faces, symbols.face_rule(symbols.FACES + options.extra_faces)),
         ),
-        *when(options.emoji, *symbols.EMOJI),
         *shielded(
-            *when(options.plain_punctuation, *symbols.PLAIN_PUNCTUATION),
-            *when(options.plus_and_star_runs, *symbols.PLUS_AND_STAR_RUNS),
-            *when(options.pipes, symbols.PIPES),
-            *when(options.repeated_marks, symbols.REPEATED_MARKS),
-            *when(options.surplus_brackets, symbols.SURPLUS_BRACKETS),
+            and_code, *when(options.faces, symbols.face_rule(symbols.FACES + options.extra_faces))
+        ),
+        *when(options.emoji == "remove", *symbols.EMOJI),
+        *when(options.emoji == "name", symbols.EMOJI_NAMES),
+        *shielded(
+            and_code,
+            *when(options.plain_punctuation, *punctuation.PLAIN_PUNCTUATION),
+            *when(options.plus_and_star_runs, *punctuation.PLUS_AND_STAR_RUNS),
+            *when(options.pipes, *punctuation.PIPES),
+            *when(options.repeated_marks, punctuation.REPEATED_MARKS),
+            *when(options.surplus_brackets, punctuation.SURPLUS_BRACKETS),
         ),
         *when(options.whitespace, *spacing.whitespace_rules(options.keep_line_breaks)),
         *trim,

@@ -13,6 +13,8 @@ from ..engine.batch import Batch
 from .options import CleanOptions
 
 RULES = ("mentions", "emails")
+DISGUISES = ("escapes", "html")
+"""These rules undo spellings that can spread a name over several words, or repeat it in a link."""
 BLANKED = "@…"
 WITHHELD = "(withheld)"
 
@@ -31,10 +33,12 @@ def blank_names(raw: pl.Series, options: CleanOptions) -> pl.Series:
     return raw.str.replace_all(f"{_IN_A_WORD}{before}{_AT}{_IN_A_WORD}*", BLANKED)
 
 
-def quote(raw: pl.Series, had_names: pl.Series, options: CleanOptions) -> pl.Series:
+def quote(
+    raw: pl.Series, had_names: pl.Series, was_disguised: pl.Series, options: CleanOptions
+) -> pl.Series:
     """A user's pattern can make an address of `ana (at) example.org`, which no blanking finds."""
     blanked = blank_names(raw, options)
-    is_unsafe = had_names & (bool(options.patterns) | (blanked == raw))
+    is_unsafe = had_names & (bool(options.patterns) | was_disguised | (blanked == raw))
     return blanked.scatter(is_unsafe.arg_true(), WITHHELD)
 
 

@@ -2,11 +2,25 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from ..engine.options import OneOrMany, Options, Strings
 
 Handling = Literal["keep", "remove", "mask"]
+
+
+def _from_switch(value: Any) -> Any:
+    try:
+        return "remove" if TypeAdapter(bool).validate_python(value) else "keep"
+    except ValidationError:
+        return value
 
 
 class UserPattern(Options):
@@ -33,6 +47,10 @@ class UserPattern(Options):
 
 
 class CleanOptions(Options):
+    escapes: bool = True
+    """Decode R's `<U+00FC>`, and rows that were saved as Python's `b'…'`."""
+    html: bool = True
+    """Remove HTML elements, and keep their text."""
     entities: bool = True
     """Decode HTML entities that have their semicolon."""
     mojibake: bool = True
@@ -45,8 +63,8 @@ class CleanOptions(Options):
     """Collapse white space, and trim it from both ends."""
     keep_line_breaks: bool = False
     """Keep line breaks, at most two in a row."""
-    emoji: bool = True
-    """Remove emoji."""
+    emoji: Annotated[Literal["keep", "remove", "name"], BeforeValidator(_from_switch)] = "remove"
+    """`name` writes ❤️ as `:red_heart:`. `true` means `remove`, and `false` means `keep`."""
     faces: bool = True
     """Remove text faces such as `\\o/`."""
     extra_faces: Strings = ()
@@ -54,9 +72,9 @@ class CleanOptions(Options):
     plus_and_star_runs: bool = True
     """Remove runs of `+` and of `*`."""
     pipes: bool = True
-    """Remove `|` inside a word, and reduce a run to one."""
+    """Remove `|` before a word's ending, as in `#Bundestag|es`, and reduce a run to one."""
     repeated_marks: bool = True
-    """Reduce runs of `!`, `?` and `-` to one."""
+    """Shorten runs of `!`, `?`, `-` and full stops in any script, and lines drawn with `=`, `~` or `_`."""
     surplus_brackets: bool = True
     """Remove doubled `(` and `)` that enclose nothing more."""
     links: Handling = "remove"
@@ -72,5 +90,6 @@ class CleanOptions(Options):
 
 
 NO_CLEANING = CleanOptions.model_validate(
-    {name: False for name, value in CleanOptions() if value is True} | {"links": "keep"}
+    {name: False for name, value in CleanOptions() if value is True}
+    | {"links": "keep", "emoji": "keep"}
 )

@@ -1,15 +1,12 @@
-"""Rules that undo damage: entities, mojibake, decomposed accents and invisible characters."""
+"""Rules that undo damage: entities, decomposed accents and invisible characters."""
 
 import html
 import html.entities
 import re
 from collections.abc import Iterator
 
-import ftfy
 import polars as pl
 import regex
-from ftfy import _fix_encoding_one_step_and_explain
-from ftfy.badness import BADNESS_RE
 
 from .rule import Edit, Pattern, Rewrite, Scan
 
@@ -45,31 +42,9 @@ def find_entities(text: str) -> Iterator[Edit]:
         yield Edit(high[0], high[1], "\ufffd")
 
 
-def _fix_encodings(texts: pl.Series) -> pl.Series:
-    """`ftfy.fix_encoding`, whose slowest step is to see that a repaired text needs nothing more."""
-    steps = (_fix_encoding_one_step_and_explain(text, _FTFY) for text in texts.to_list())
-    fixed = pl.Series([step.text for step in steps], dtype=pl.String)
-    rows = ((fixed != texts) & fixed.str.contains(MOJIBAKE.gate)).arg_true()
-    rest = [ftfy.fix_encoding(text, _FTFY) for text in fixed.gather(rows).to_list()]
-    return fixed.scatter(rows, pl.Series(rest, dtype=pl.String))
-
-
-def _mojibake_gate() -> str:
-    """The test by which ftfy itself decides to leave a text alone, as a Rust pattern."""
-    compact = re.sub(
-        r"\[(?:\\.|[^\]])*\]|\s+|#.*",
-        lambda match: match[0] if match[0][0] == "[" else "",
-        BADNESS_RE.pattern,
-    )
-    # The two dialects differ on these classes; a wider one can only select more.
-    return compact.replace(r"\s", r"[\s\x1c-\x1f]").replace(r"\w", r"[0-9A-Z_a-z[^\x00-\x7f]]")
-
-
 def _compose(texts: pl.Series) -> pl.Series:
     return texts.str.normalize("NFC")
 
-
-_FTFY = ftfy.TextFixerConfig(explain=False)
 
 # Marks, Hangul vowels and finals, and the characters that NFC replaces outright.
 _NOT_NFC = (
@@ -104,6 +79,5 @@ def find_idle_joiners(text: str) -> Iterator[Edit]:
 
 
 ENTITIES = Scan("entities", ENTITY, find_entities)
-MOJIBAKE = Rewrite("mojibake", _mojibake_gate(), _fix_encodings)
 NFC = Rewrite("nfc", _NOT_NFC, _compose)
 INVISIBLE = (Pattern("invisible", _INVISIBLE, ""), Scan("invisible", _JOINERS, find_idle_joiners))

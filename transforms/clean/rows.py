@@ -51,13 +51,16 @@ def clean_columns(batch: Batch, cleaner: Cleaner, observe: Observer | None = Non
 
     raw = {name: series(batch[name]) for name in batch.texts}
     cleaned = {name: cleaner(texts, note) for name, texts in raw.items()}
-    had_names = np.zeros(len(batch), bool)
-    for rule in fired.keys() & hiding.RULES:
-        had_names |= fired[rule]
+
+    def changed_by(rules: tuple[str, ...], rows: np.ndarray) -> pl.Series:
+        flags = np.zeros(len(rows), bool)
+        for rule in fired.keys() & rules:
+            flags |= fired[rule][rows]
+        return pl.Series(flags)
 
     def quoted(rows: np.ndarray) -> dict[str, pl.Series]:
-        flags = pl.Series(had_names[rows])
-        return {name: hiding.quote(raw[name].gather(rows), flags, cleaner.options) for name in raw}
+        flags = changed_by(hiding.RULES, rows), changed_by(hiding.DISGUISES, rows)
+        return {name: hiding.quote(raw[name].gather(rows), *flags, cleaner.options) for name in raw}
 
     for rule, is_changed in fired.items():
         rows = np.flatnonzero(is_changed)[:EXAMPLES_KEPT]

@@ -41,7 +41,7 @@ def key_texts(texts: pl.Series, clean: CleanOptions) -> pl.Series:
     """Cleaned texts without their links and retweet markers. Spaces are still in them."""
     if clean.links != "remove":
         mask = UserPattern.model_construct(pattern=pl.escape_regex(addresses.MASKS["links"]))
-        without = clean.model_copy(update={"links": "remove", "patterns": (mask,)})
+        without = clean.model_copy(update={"links": "remove", "patterns": (mask,), "html": False})
         rows = texts.str.contains(f"{addresses.LINK_GATE}|{mask.pattern}").arg_true()
         texts = texts.clone().scatter(rows, cleaner_for(without)(texts.gather(rows)))
     if not clean.whitespace:

@@ -41,7 +41,7 @@ def test_ftfy_cases():
     only_mojibake = {
         key: False for key, value in CleanOptions() if value is True and key != "mojibake"
     }
-    found = clean([case["original"] for case in cases], links="keep", **only_mojibake)
+    found = clean([case["original"] for case in cases], links="keep", emoji="keep", **only_mojibake)
     # `fixed` also straightens quotes and narrows CJK punctuation, which is correct text to us.
     assert found == [case.get("fixed-encoding", case["fixed"]) for case in cases]
 
@@ -60,6 +60,8 @@ def test_unicode_emoji():
     assert len(emoji) > 5000
     assert clean(texts) == list(map(expected, emoji))
     assert clean(texts, emoji=False) == texts
+    named = clean(texts, emoji="name")
+    assert [t for t in named if not re.fullmatch(r"a (:\S+:|[©®™]) b", t)] == []
 
 
 # Twitter links only what it could open. We remove what was meant as a link.

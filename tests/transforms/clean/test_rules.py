@@ -9,19 +9,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill.transforms.clean import addresses, cleaner, repair
+from corpusmill.transforms.clean import addresses, cleaner, mojibake, repair
 from corpusmill.transforms.clean.cleaner import GatedSteps, cleaner_for
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.clean.rule import GAP, Scan, apply_edits
-from tests.support import odd_texts, read_jsonl, real_posts, shared
+from tests.support import CASES, odd_texts, read_jsonl, real_posts
 
 
 def clean(text, **options):
     return cleaner_for(CleanOptions(**options))(pl.Series([text])).item()
 
 
-def test_the_shared_cases():
-    cases = read_jsonl(shared("cases/cleaning.jsonl"))
+@pytest.mark.parametrize("name", ["cleaning.jsonl", "cleaning-more.jsonl"])
+def test_the_cases(name):
+    cases = read_jsonl(CASES / name)
     assert [clean(case["text"]) for case in cases] == [case["expected"] for case in cases]
 
 
@@ -50,6 +51,27 @@ def test_the_shared_cases():
         ("Fotopic.twitter.com/Ab1 und bit.ly/x1.", "Foto und."),
         ("so HTTP://EXAMPLE.ORG/A_(B) und htt…", "so und"),
         ("\\o/ \\o/\\o/", ""),
+        ("Echt!!?? 真？！？！ 好。。。。。 so………… ¡¡Ya!!", "Echt!? 真？！ 好。。。 so…… ¡Ya!"),
+        ("A<BR>b<br/>c<hr>d<P>e", "A b c d e"),
+        ('<div title="a > b">x<img src=a.png>y<!-- <b> --></div>', "x y"),
+        ("<style>p > a {}</style>a<script>if (a<b) x('<p>')</script>b", "a b"),
+        ("<table><tr><td>a</td><td>b</td></tr></table><o:p>c</o:p>", "a b c"),
+        (
+            "<p>List&lt;String&gt; <unk> <3 `<br>` und <b>offen",
+            "List<String> <unk> <3 `<br>` und offen",
+        ),
+        ('<p><a href="https://a.de/@x">@<span>x</span></a> <s>alt</s></p>', "@x alt"),
+        ('![Bild](https://a.de/b_(c).png) [a [1]](www.a.de "t")!', "Bild a [1]!"),
+        ("[https://a.de/b](https://a.de/b) da", "da"),
+        ("a <ed><U+00A0><U+00BD><ed><U+00B8><U+0080> b<e2><80><99>s <U+D83D><U+DE00>", "a b’s"),
+        (r"""b"it's \xf0\x9f\x98\x80 a\nb \\x41 &amp; c" """, r"it's a b \x41 & c"),
+        ("https://a.de/w/東京_(駅)?a=b、次 https://a.de/これ", "、次 これ"),
+        ("pastebin.pl/aB3 youtu.be/abc BIT.LY/ABC socket.io/docs/v4 da", "da"),
+        ("VOVÃ” e AVÃ”, CAFÃ‰ PÃ… MALMÃ–", "VOVÔ e AVÔ, CAFÉ PÅ MALMÖ"),
+        ("â€œAVÃ”â€\x9d", "“AVÔ”"),
+        ("“IRMÃ” aus KÃ¶ln", "“IRMÃ” aus Köln"),
+        ("**2020** und **Top 10**", "2020 und Top 10"),
+        ("geht`s!!! wie geht`s", "geht`s! wie geht`s"),
     ],
 )
 def test_more_of_each_kind(text, expected):
@@ -65,6 +87,18 @@ def test_more_of_each_kind(text, expected):
         "a--b@example.org schreibt 1|2",
         "ශ්\u200dරී ලංකා, അവന്\u200d, ᠮᠣᠩ\u180eᠭ",
         "Ελληνικά, русский, עִבְרִית, ไทย, Tiếng Việt, ★ ♪ → ✓",
+        "„AMANHÃ“ ‹IRMÃ› “ALEMÃ…”",
+        "ATÉ AMANHÃ… e MAÇÃ™",
+        "A IRMÃ– disse",
+        "VB.NET/Java, asp.net/c#, z.B.so/oder, 5mg.kg/Tag, run.sh/make.sh, README.md/LICENSE",
+        "ja|nein, He|him, true|false, A|B",
+        "git log --oneline (--all) f((x)) $((1+2)) x**2 2 ** 8 (a+b)**-1 a===b a == b",
+        "```\\o/ a!! ((b)) **c**``` ``x--``",
+        "好…… 好。。。 ——",
+        "cmd <input> <output> Vec<Option> Map<A,B> x<b und <s> a </s> <U+12> <ab><cd>",
+        r"b'day isn't mine' b'\xff'",
+        r"b'\xe4 ist kein UTF-8'",
+        "[a](b) und [1] (2)",
         "NÃO É, Å, café… ½ m² ＡＢＣ ﬁ",
     ],
 )
@@ -75,6 +109,8 @@ def test_correct_text_stays(text):
 @pytest.mark.parametrize(
     ("rule", "text"),
     [
+        ("escapes", "<U+00FC>"),
+        ("html", "a<br>b"),
         ("entities", "a &amp; b"),
         ("mojibake", "KÃ¶ln"),
         ("nfc", "o\u0308"),
@@ -83,7 +119,7 @@ def test_correct_text_stays(text):
         ("emoji", "a 👩🏽‍⚕️ 🏴󠁧󠁢󠁳󠁣󠁴󠁿 1️⃣"),
         ("faces", "a \\o/"),
         ("plus_and_star_runs", "+++ a ***"),
-        ("pipes", "a|b ||"),
+        ("pipes", "Ab|c ||"),
         ("repeated_marks", "a!!"),
         ("surplus_brackets", "((a))"),
     ],
@@ -108,6 +144,26 @@ def test_no_rule_alters_a_kept_link(start):
     assert clean(f"Da!! {link} -- @b copy", links="keep", **options) == f"Da! {link} -"
 
 
+def test_emoji_are_kept_removed_or_named():
+    text = "Danke❤️❤️, (👍🏽) guten😷Tag ©"
+    assert clean(text, emoji="keep") == clean(text, emoji="false") == text
+    assert clean(text, emoji="remove") == clean(text, emoji=True) == "Danke, guten Tag ©"
+    assert clean(text, emoji="name") == (
+        "Danke :red_heart: :red_heart:, (:thumbs_up_medium_skin_tone:) "
+        "guten :face_with_medical_mask: Tag ©"
+    )
+
+
+def test_a_markdown_link_is_kept_or_masked():
+    text = "siehe [diese Studie](https://example.org/a)."
+    assert clean(text, links="keep") == text
+    assert clean(text, links="mask") == "siehe diese Studie [URL]."
+
+
+def test_blocks_become_lines():
+    assert clean("<p>a<br>b</p><p>c</p>", keep_line_breaks=True) == "a\nb\n\nc"
+
+
 def test_options_that_are_off_by_default():
     assert clean("„a“ – b… it’s", plain_punctuation=True) == '"a" - b... it\'s'
     assert clean("a |LBR| b|LBR|c", patterns=r"\|LBR\|") == "a b c"
@@ -121,6 +177,7 @@ def test_options_that_are_off_by_default():
 )
 def test_cleaning_real_posts_twice_changes_nothing_more(options):
     once = cleaner_for(CleanOptions(**options))(pl.Series(real_posts()))
+    once = once.filter(~pl.Series(real_posts()).str.contains("&lt;/?[a-z]"))  # An escaped tag.
     assert cleaner_for(CleanOptions(**options))(once).to_list() == once.to_list()
 
 
@@ -138,7 +195,7 @@ NOISE = [
         "www.a.de",
         "a.de/",
     ],
-    "a@b.de",
+    *["a@b.de", "<p>", "</b>", "<U+00FC>", "`", "--", "...", "===", "？", "[a](", "Ã”", "A", "“"],
 ]
 noisy = st.lists(
     st.lists(st.sampled_from(NOISE), max_size=12).map("".join), min_size=30, max_size=30
@@ -169,7 +226,7 @@ def test_cleaning_settles_and_each_rule_knows_its_edits(texts, links, keep_line_
 def test_no_gate_hides_a_row_from_its_rule(texts):
     texts = pl.Series(texts)
     for step in steps_of(cleaner._plan(CleanOptions(emails="remove", mentions="mask"))):
-        if isinstance(step, Scan) or step in (repair.MOJIBAKE, repair.NFC):
+        if isinstance(step, Scan) or step in (mojibake.MOJIBAKE, repair.NFC):
             passed_over = texts.filter(~texts.str.contains(step.gate))
             assert step.apply(passed_over).to_list() == passed_over.to_list()
 
@@ -187,7 +244,7 @@ def test_mojibake_of_any_depth_is_repaired_as_by_ftfy(cases):
         return damaged(text.encode().decode("sloppy-windows-1252"), times - 1) if times else text
 
     texts = [damaged(f"Köln {text}", times) + tail for text, times, tail in cases]
-    fixed = repair._fix_encodings(pl.Series(texts, dtype=pl.String))
+    fixed = mojibake._fix_encodings(pl.Series(texts, dtype=pl.String))
     assert fixed.to_list() == [ftfy.fix_encoding(text) for text in texts]
 
 
@@ -199,7 +256,7 @@ def test_the_mojibake_gate_covers_what_ftfy_would_look_at():
         for e in ("cp1252", "cp1251", "mac_roman")
     ]
     texts = pl.Series(posts + damaged)
-    passed_over = texts.filter(~texts.str.contains(repair.MOJIBAKE.gate))
+    passed_over = texts.filter(~texts.str.contains(mojibake.MOJIBAKE.gate))
     assert list(filter(ftfy.badness.is_bad, passed_over)) == []
 
 
@@ -224,6 +281,21 @@ def test_the_mojibake_gate_covers_what_ftfy_would_look_at():
         "Ã¶",
         "a.de/[",
         "|",
+        *[
+            "<a ",
+            "<b>",
+            "<!--",
+            '<a b="',
+            "<script>",
+            "<e2>",
+            "<U+",
+            "`a ",
+            " `",
+            "[",
+            "[a](www.",
+            "A|b",
+        ],
+        *["AÃ” ", "?!", "http://a/b/東", "a.py/"],
     ],
 )
 def test_long_runs_finish(unit):

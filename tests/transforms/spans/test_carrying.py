@@ -28,6 +28,12 @@ def carried(*records, **options):
     ]
 
 
+def test_spans_follow_bytes_and_named_emoji():
+    row = [r"b'Caf\xc3\xa9 in Rom'", {"entities": [[2, 13, "A"], [17, 20, "B"]]}]
+    assert carried(row) == [[(0, "Café", "cleaned"), (8, "Rom", "")]]
+    assert carried(["❤️Rom❤️", {"entities": [[2, 5, "B"]]}], emoji="name") == [[(12, "Rom", "")]]
+
+
 def test_spans_move_and_say_what_became_of_them():
     assert carried(
         ["Q&amp;A in Oslo", {"entities": [[11, 15, "L"], [0, 7, "M"]]}],
@@ -58,8 +64,10 @@ NOISE = [
     " \\o/ ",
     "\u200b ",
     " -- ",
+    *["</p><p>", " <U+0001F600> ", "?!?! ", "..... ", " ==== ", ' <a href="x">'],
 ]
 WORDS = ["Oslo", "KÃ¶ln", "Q&amp;A", "Mu\u0308nchen", "Imp|fung", "東京", "Ãœber"]
+WORDS += ["K<U+00F6>ln", "<b>Rom</b>", "[Bern](https://a.de/b)"]
 phrases = st.builds(
     lambda first, rest: first + "".join(a + b for a, b in rest),
     st.sampled_from(WORDS),
