@@ -16,6 +16,8 @@ from .stored import INDEX, StoredKeys
 
 @dataclass
 class Against:
+    texts: tuple[str, ...]
+    """The names of the run's text columns, which its earlier outputs have too."""
     outputs: list[StoredKeys] = field(default_factory=list)
     test_sets: list[HeldOut] = field(default_factory=list)
 
@@ -36,7 +38,10 @@ def resolve(
     output: str | None,
 ) -> Against:
     """The run's own `output` is passed over, so that a glob of all days can be given each day."""
-    against, own = Against(), output and storage.real(output)
+    against, own = (
+        Against(("source", "target") if corpus.has_pairs else ("text",)),
+        output and storage.real(output),
+    )
     for entry in dict.fromkeys(entries):
         if isinstance(entry, InputOptions):
             files = list_files(entry.paths, output).files

@@ -7,7 +7,7 @@ import apache_beam as beam
 
 from ..clean.options import CleanOptions
 from ..clean.transform import CleanText
-from ..engine.beam import LightWork, MergeFindings, Pick
+from ..engine.beam import LightWork, MergeFindings, Pick, Spread, Work
 from ..engine.checkpoint import Checkpoint, Saved
 from ..engine.findings import Findings
 from ..engine.fingerprint import fingerprint
@@ -20,6 +20,7 @@ from .against import Against
 from .figures import HeldOutFigures
 from .held_out import HeldOut
 from .keys import recipe
+from .renewing import old_shards, renew_keys
 from .stored import StoredKeys, send_kept_keys
 from .transform import Earlier, WriteKeys, with_keys
 
@@ -42,6 +43,17 @@ class _EarlierKeys(beam.PTransform):
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         outputs = self._against.outputs
         keys = [begin | beam.Create(list(enumerate(outputs)))]
+        if shards := old_shards(outputs):
+            inputs = (outputs, shards, self._clean, self._against.texts)
+            checkpoint = Checkpoint.first(self._workspace, "renewed-keys", inputs, is_cached=True)
+            renewed = (
+                begin
+                | "Old shards" >> beam.Create(shards)
+                | Spread()
+                | Work(checkpoint, renew_keys, checkpoint, self._clean, self._against.texts)
+                | beam.FlatMap()
+            )
+            keys[0] |= beam.Map(_with_renewed, beam.pvalue.AsList(renewed))
         for number, test_set in enumerate(self._against.test_sets, start=len(outputs)):
             keyed = begin | f"Test set {number}" >> _KeyTestSet(
                 test_set, self._workspace, self._clean
@@ -83,6 +95,14 @@ def _open(
     test_set.check(rows, findings)
     keys = StoredKeys.open(test_set.name, checkpoint.output_path("keys"), made_by)
     return replace(keys, test_set_rows=rows)
+
+
+def _with_renewed(
+    numbered: tuple[int, StoredKeys], files: list[tuple[int, str]]
+) -> tuple[int, StoredKeys]:
+    number, keys = numbered
+    own = sorted(path for output, path in files if output == number)
+    return number, replace(keys, renewed=tuple(own))
 
 
 def _in_order(numbered: list[tuple[int, StoredKeys]]) -> list[StoredKeys]:

@@ -17,7 +17,7 @@ from ..engine.step import PendingSteps, Step
 from ..read.values import comparable, python_values
 from .figures import DuplicateFigures, HeldOutFigures
 from .keys import KEY_HIGH, KEY_LOW, first_with_same_key, hash_values
-from .stored import StoredKeys
+from .stored import KEY_COLUMNS, StoredKeys
 
 
 def send_keys(
@@ -67,7 +67,8 @@ def answer_bucket(
         answered=answered,
         value=keys["value"].gather(firsts) if "value" in keys.columns else pl.lit(0, pl.UInt64),
     )
-    found = [_matches(keys, stored, number, checkpoint.layout.buckets) for stored in earlier]
+    distinct = keys["high", "low"].filter(firsts == np.arange(len(keys)))
+    found = [_matches(distinct, stored, number, checkpoint.layout.buckets) for stored in earlier]
     seen = pl.concat([_NO_MATCHES, *(frame for frames in found for frame in frames)])
     findings = Findings()
     for name in {stored.name for stored in earlier if stored.test_set_rows is not None}:
@@ -94,12 +95,15 @@ _NO_MATCHES = pl.DataFrame(
 
 
 def _matches(
-    keys: pl.DataFrame, stored: StoredKeys, bucket: int, buckets: int
+    own: pl.DataFrame, stored: StoredKeys, bucket: int, buckets: int
 ) -> Iterable[pl.DataFrame]:
+    names = dict(zip(KEY_COLUMNS, _NO_MATCHES.columns, strict=False))
     for table in stored.read(bucket, buckets):
-        frame = pl.DataFrame(table.rename_columns(_NO_MATCHES.columns[:4]))
-        found = frame.join(keys, on=["high", "low"], how="semi", maintain_order="left")
-        yield found.with_columns(pl.col("kept_file").cast(pl.String), detail=pl.lit(stored.name))
+        frame = pl.DataFrame(table).rename(names, strict=False)
+        halves = [name for name in ("high", "low") if name in frame.columns]
+        found = frame.join(own, on=halves, maintain_order="left")
+        found = found.with_columns(pl.col("kept_file").cast(pl.String), detail=pl.lit(stored.name))
+        yield found.select(_NO_MATCHES.columns)
 
 
 def dropping_step(compared: str | None, drop_all: bool) -> Step:

@@ -61,11 +61,9 @@ class HeldOut:
         if not rows:
             raise InputError(f"The test set {self.name} in dedup.against has no rows.")
         dropped, allowed = findings.counts["dropped"], self.method.options.max_unreadable or 0
-        unread = dropped.total() - dropped["empty"]
-        if unread > allowed * rows:
-            reasons = ", ".join(
-                f"{count:,} {why}" for why, count in dropped.items() if why != "empty"
-            )
+        unread = {why: n for why, n in dropped.items() if why not in ("empty", "not_a_post")}
+        if sum(unread.values()) > allowed * rows:
+            reasons = ", ".join(f"{count:,} {why}" for why, count in unread.items())
             raise _about(
                 self.name,
                 f"Of its {rows:,} rows, some gave no text ({reasons}). Mend them, or name its "

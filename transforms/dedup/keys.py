@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128_digest
 from ..clean import addresses
 from ..clean.cleaner import cleaner_for
 from ..clean.options import CleanOptions, UserPattern
-from ..engine.arrays import lists_of, series
+from ..engine.arrays import TEXT, bytes_of, series
 from ..engine.batch import DERIVED, Batch
 from ..engine.step import Step
 from ..read.values import distinct_texts
@@ -23,11 +24,13 @@ KEY_HIGH, KEY_LOW = DERIVED + "key_high", DERIVED + "key_low"
 SPLIT_HASH = DERIVED + "split_hash"
 """Of the first text alone, so that one source sentence never lands in two splits."""
 
-KEY_VERSION = 2
-COMPARABLE_VERSIONS = (1, 2)
-"""Version 1 has the same key for the same cleaned text. It found fewer mentions and addresses."""
+KEY_VERSION = 3
+"""A key's high half is the same in every version, for the same cleaned text. Splits rest on it."""
 _RETWEET_MARKERS = r"^(?:\s*RT\s*(?:@\w+|\[USER\])?\s*:)+"
-_SPACES = b" \n"
+_OTHER_MARK = r"[^\w\x00-\x7f]"
+_SIDE_END, _ROW_END = b"\xff", b"\xfe"
+"""No UTF-8 text has these bytes."""
+_IS_IN_A_WORD = bytes(bytes([byte]).isalnum() or 0x80 <= byte < 0xFE for byte in range(256))
 
 
 def recipe(clean: CleanOptions, texts: int) -> dict[str, Any]:
@@ -37,15 +40,23 @@ def recipe(clean: CleanOptions, texts: int) -> dict[str, Any]:
     return {"version": KEY_VERSION, "texts": texts, "clean": rules}
 
 
+def can_be_compared(stored: dict[str, Any], own: dict[str, Any]) -> bool:
+    """For two recipes. Version 1 had no `escapes` and `html`, and spelled `emoji` as a switch."""
+    if stored["version"] >= KEY_VERSION:
+        return stored == own
+    later_rules = {name: own["clean"].get(name, True) for name in ("escapes", "html")}
+    return recipe(CleanOptions(**stored["clean"] | later_rules), stored["texts"]) == own
+
+
 def key_texts(texts: pl.Series, clean: CleanOptions) -> pl.Series:
-    """Cleaned texts without their links and retweet markers. Spaces are still in them."""
+    """Cleaned texts without their links and retweet markers. Single spaces are still in them."""
     if clean.links != "remove":
         mask = UserPattern.model_construct(pattern=pl.escape_regex(addresses.MASKS["links"]))
         without = clean.model_copy(update={"links": "remove", "patterns": (mask,), "html": False})
         rows = texts.str.contains(f"{addresses.LINK_GATE}|{mask.pattern}").arg_true()
         texts = texts.clone().scatter(rows, cleaner_for(without)(texts.gather(rows)))
-    if not clean.whitespace:
-        texts = texts.str.replace_all(r"[\s--\x20]", "")
+    if not clean.whitespace or clean.keep_line_breaks:
+        texts = texts.str.replace_all(r"\s{2,}|[\s--\x20]", " ")
     rows = texts.str.strip_chars_start().str.starts_with("RT").arg_true()
     return texts.clone().scatter(rows, texts.gather(rows).str.replace(_RETWEET_MARKERS, ""))
 
@@ -55,15 +66,14 @@ def keying_step(clean: CleanOptions) -> Step:
 
 
 def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
-    sides = [_without_spaces(key_texts(series(batch[name]), clean)) for name in batch.texts]
-    keys = first = _digests(sides[0])
-    empty = np.logical_and.reduce([np.fromiter(map(len, side), int) == 0 for side in sides])
-    if len(sides) > 1:
-        keys = _digests(map(b"\xff".join, zip(*sides, strict=True)))
-    split_hashes = first[:, 0].copy()
-    split_hashes[empty] = hash_texts(batch[batch.texts[0]].filter(empty).to_pylist())
-    keys[empty] = 0
-    return batch.with_columns({KEY_HIGH: keys[:, 0], KEY_LOW: keys[:, 1], SPLIT_HASH: split_hashes})
+    sides = [_close_to_marks(key_texts(series(batch[name]), clean)) for name in batch.texts]
+    content = _with_spaces_between_words(sides)
+    high, low = _high_halves(content), _low_halves(content)
+    split_hashes = _high_halves(_with_spaces_between_words(sides[:1])) if sides[1:] else high.copy()
+    is_empty = low == xxh3_64_intdigest(_SIDE_END * (len(sides) - 1))
+    high[is_empty] = low[is_empty] = 0
+    split_hashes[is_empty] = hash_texts(batch[batch.texts[0]].filter(is_empty).to_pylist())
+    return batch.with_columns({KEY_HIGH: high, KEY_LOW: low, SPLIT_HASH: split_hashes})
 
 
 def add_source_keys(batch: Batch, clean: CleanOptions) -> Batch:
@@ -81,18 +91,32 @@ def hash_texts(texts: Iterable[str]) -> np.ndarray:
     return np.fromiter((xxh3_64_intdigest(text.encode()) for text in texts), np.uint64)
 
 
-def _without_spaces(texts: pl.Series) -> list[bytes]:
-    if texts.is_empty():
-        return []
-    # 0xFF is in no UTF-8 text, so one call can strip all rows and one can part them again.
-    rows = lists_of(texts.to_arrow().cast(pa.large_binary()), np.array([0, len(texts)]))
-    joined = pc.binary_join(rows, pa.scalar(b"\xff", pa.large_binary()))[0].as_py()
-    return joined.translate(None, _SPACES).split(b"\xff")
+def _close_to_marks(texts: pl.Series) -> pa.Array:
+    """Removes the spaces beside marks past ASCII, so that single bytes can decide on the others."""
+    closed = texts.str.replace_all(f" ({_OTHER_MARK}) ?|({_OTHER_MARK}) ", "${1}${2}")
+    return closed.to_arrow().cast(pa.large_binary())
 
 
-def _digests(contents: Iterable[bytes]) -> np.ndarray:
-    digests = b"".join(map(xxh3_128_digest, contents))
-    return np.frombuffer(digests, ">u8").astype(np.uint64).reshape(-1, 2)
+def _with_spaces_between_words(sides: list[pa.Array]) -> bytes:
+    """All rows in one, each with a `_ROW_END`. ` Stau, A 3 ` becomes `Stau,A 3`."""
+    side_end, row_end, nothing = (
+        pa.scalar(b, pa.large_binary()) for b in (_SIDE_END, _ROW_END, b"")
+    )
+    pieces = [*chain(*((side, side_end) for side in sides))][:-1]
+    joined = bytes_of(pc.binary_join_element_wise(*pieces, row_end, nothing).view(TEXT))[0]
+    in_a_word = np.frombuffer(joined.tobytes().translate(_IS_IN_A_WORD), bool)
+    stays = joined != ord(" ")
+    stays[1:-1] |= in_a_word[:-2] & in_a_word[2:]
+    return joined[stays].tobytes()
+
+
+def _high_halves(content: bytes) -> np.ndarray:
+    rows = content.translate(None, b" ").split(_ROW_END)[:-1]
+    return np.frombuffer(b"".join(map(xxh3_128_digest, rows)), ">u8")[::2].astype(np.uint64)
+
+
+def _low_halves(content: bytes) -> np.ndarray:
+    return np.fromiter(map(xxh3_64_intdigest, content.split(_ROW_END)[:-1]), np.uint64)
 
 
 def first_with_same_key(high: np.ndarray, low: np.ndarray, order: np.ndarray) -> np.ndarray:

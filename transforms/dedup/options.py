@@ -26,7 +26,7 @@ class DedupOptions(Options):
     near_threshold: float = Field(default=0.6, ge=0.3, le=1)
     """The share of their word pairs that two posts must have in common (the Jaccard index)."""
     near_guards: bool = True
-    """Keep near-duplicates that differ in a number or a negation."""
+    """Keep near-duplicates that differ in a number or a negation, and short ones with one word for another."""
     near_guard_words: Strings = ()
     """More words that count as a negation. German and English ones are built in."""
     against: Annotated[tuple[EarlierData, ...], OneOrMany] = ()

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..engine import exchange, storage
+from ..engine import exchange, storage, tables
 from ..engine.batch import POSITION, Batch
 from ..engine.checkpoint import Checkpoint
 from ..engine.errors import InputError
@@ -16,9 +16,10 @@ from ..engine.exchange import Addressed, Block
 from ..engine.findings import Findings
 from ..engine.output import SHARD_NUMBERS
 from ..engine.receipts import staged_file
-from .keys import COMPARABLE_VERSIONS, KEY_HIGH, KEY_LOW
+from .keys import KEY_HIGH, KEY_LOW, KEY_VERSION, can_be_compared
 
 INDEX = "index.json"
+KEY_COLUMNS = ["key_high", "key_low", "source_file", "source_row"]
 KEY_FILES = (f"keys/{INDEX}", f"keys/keys-{SHARD_NUMBERS}.parquet")
 
 
@@ -33,8 +34,7 @@ def write_bucket(bucket: tuple[int, list[Block]], checkpoint: Checkpoint) -> Fin
     (number, blocks), findings = bucket, Findings()
     keys = exchange.gather(blocks).sort_by(POSITION)
     files, rows = checkpoint.layout.places(keys[POSITION].to_numpy())
-    names = ["key_high", "key_low", "source_file", "source_row"]
-    table = pa.table([keys[KEY_HIGH], keys[KEY_LOW], files, rows], names)
+    table = pa.table([keys[KEY_HIGH], keys[KEY_LOW], files, rows], KEY_COLUMNS)
     name = f"keys/{_file_name(number, checkpoint.layout.buckets)}"
     with staged_file(checkpoint, name, findings) as file:
         pq.write_table(
@@ -66,6 +66,10 @@ class StoredKeys:
     empty: frozenset[int]
     stamp: str
     """Of the index, which is written anew with the keys."""
+    is_outdated: bool = False
+    """Whether an earlier version made them. Only their high halves can then be compared."""
+    renewed: tuple[str, ...] = ()
+    """Work files with today's keys of the outdated rows that today's rules would change."""
     test_set_rows: int | None = None
     """Set where the keys are a test set's, and not an earlier output's."""
 
@@ -73,7 +77,7 @@ class StoredKeys:
     def open(name: str, folder: str, recipe: dict[str, Any]) -> "StoredKeys":
         present = {entry.path.rpartition("/")[2]: entry for entry in storage.files_below(folder)}
         index = json.loads(storage.read(f"{folder}/{INDEX}"))
-        if index["recipe"] not in (recipe | {"version": v} for v in COMPARABLE_VERSIONS):
+        if not can_be_compared(index["recipe"], recipe):
             raise InputError(
                 f"The keys of {name} were made by another recipe and would not match.\n"
                 f"There: {json.dumps(index['recipe'])}\nHere:  {json.dumps(recipe)}\n"
@@ -82,7 +86,8 @@ class StoredKeys:
         if missing := {_file_name(n, index["buckets"]) for n in index["filled"]} - present.keys():
             raise InputError(f"{folder} lacks {min(missing)}. Run that job again.")
         empty = frozenset(range(index["buckets"])) - frozenset(index["filled"])
-        return StoredKeys(name, folder, index["buckets"], empty, present[INDEX].stamp)
+        is_outdated = index["recipe"]["version"] < KEY_VERSION
+        return StoredKeys(name, folder, index["buckets"], empty, present[INDEX].stamp, is_outdated)
 
     def read(self, bucket: int, buckets: int) -> Iterator[pa.Table]:
         """The files that overlap another run's bucket. Both counts are powers of two."""
@@ -91,7 +96,9 @@ class StoredKeys:
             if own not in self.empty:
                 content = storage.read(f"{self.folder}/{_file_name(own, self.buckets)}")
                 file = pq.ParquetFile(pa.BufferReader(content), read_dictionary=["source_file"])
-                yield file.read(use_threads=False)
+                table = file.read(use_threads=False)
+                yield table.drop_columns("key_low") if self.is_outdated else table
+        yield from map(tables.load, self.renewed)
         # A test set's keys are this run's own, and a replayed step may write them again.
         if (
             self.test_set_rows is None

@@ -1,17 +1,21 @@
 import random
+from itertools import pairwise
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from corpusmill.pipelines import CorpusmillError, InputError
-from corpusmill.transforms.clean.options import CleanOptions
+from corpusmill.transforms.clean.options import NO_CLEANING, CleanOptions
 from corpusmill.transforms.clean.rows import cleaning_step
 from corpusmill.transforms.dedup.keys import KEY_HIGH, KEY_LOW, add_keys
 from corpusmill.transforms.engine.batch import POSITION, Batch
 from corpusmill.transforms.read import sources
 from corpusmill.transforms.write import shards
-from tests.support import mill, read_jsonl, shared, write_jsonl
+from tests.support import CASES, mill, odd_texts, read_jsonl, write_jsonl
 
 
 def keys_of(texts, **options):
@@ -24,7 +28,7 @@ def keys_of(texts, **options):
 @pytest.mark.parametrize("mentions", ["keep", "remove", "mask"])
 @pytest.mark.parametrize("links", ["keep", "remove", "mask"])
 def test_the_shared_cases_whatever_is_done_with_links_and_mentions(links, mentions):
-    cases = read_jsonl(shared("cases/duplicates.jsonl"))
+    cases = read_jsonl(CASES / "duplicates.jsonl") + read_jsonl(CASES / "duplicates-more.jsonl")
     cases.append(
         {"first": "RT @a: RT @b: Da (www.a.de/b)! 😀!", "second": "Da!", "duplicates": True}
     )
@@ -36,8 +40,26 @@ def test_the_shared_cases_whatever_is_done_with_links_and_mentions(links, mentio
 def test_a_stored_key_never_changes():
     import xxhash
 
-    digest = xxhash.xxh3_128_intdigest("GrüßeausKöln".encode())
-    assert keys_of(["RT @a: Grüße aus Köln https://t.co/a"]) == [divmod(digest, 1 << 64)]
+    high = xxhash.xxh3_128_intdigest("Grüße,ausKöln".encode()) >> 64
+    low = xxhash.xxh3_64_intdigest("Grüße,aus Köln".encode())
+    assert keys_of(["RT @a: Grüße, aus Köln https://t.co/a"]) == [(high, low)]
+
+
+@given(st.lists(odd_texts, min_size=1, max_size=8))
+def test_a_space_counts_between_letters_or_digits_alone(texts):
+    import xxhash
+
+    words = pl.Series(texts).str.extract_all(r"[\w--_]+|\S").to_list()
+    is_word = {w: pl.Series([w]).str.contains(r"[\w--_]").item() for row in words for w in row}
+    spaced = [
+        "".join(" " * (is_word[a] and is_word[b]) + b for a, b in pairwise(row)) for row in words
+    ]
+    expected = [
+        xxhash.xxh3_64_intdigest((row[0] + rest).encode()) if row else 0
+        for row, rest in zip(words, spaced, strict=True)
+    ]
+    batch = add_keys(Batch(pa.table({"text": pa.array(texts, pa.large_string())})), NO_CLEANING)
+    assert batch[KEY_LOW].to_pylist() == expected
 
 
 @pytest.fixture

@@ -11,7 +11,6 @@ from .similarity import MIN_WORDS, MIN_WORDS_OF_A_CUT_TEXT, Posts
 
 BUCKET_CAP = 12
 """A post is compared with only this many of the earliest posts that share one of its bands."""
-BAND = ["band", "wanted"]
 _MISSED_AT_THRESHOLD = 0.05
 _MAX_BANDS = 24
 _SLICE = 2000
@@ -29,8 +28,8 @@ def band_shape(threshold: float) -> tuple[int, int]:
     return bands, hashes
 
 
-def bands_of(posts: Posts, positions: np.ndarray, threshold: float) -> pa.Table:
-    """`wanted` is false for a whole post's beginning, which only a cut-off post may match."""
+def bands_of(posts: Posts, ranks: np.ndarray, threshold: float) -> pa.Table:
+    """A post's beginning is a band too, in which only a cut-off post `seeks` a match."""
     lengths = lengths_in(posts.words)
     rows = np.flatnonzero(lengths >= MIN_WORDS)
     shingles = posts.shingles().take(rows)
@@ -47,8 +46,8 @@ def bands_of(posts: Posts, positions: np.ndarray, threshold: float) -> pa.Table:
     return pa.table(
         {
             "band": np.append(bands, beginnings),
-            "position": np.append(np.tile(positions[rows], len(bands)), positions[long]),
-            "wanted": np.append(np.ones(bands.size, bool), posts.is_cut[long]),
+            "rank": np.append(np.tile(ranks[rows], len(bands)), ranks[long]),
+            "seeks": np.append(np.ones(bands.size, bool), posts.is_cut[long]),
         }
     )
 
@@ -67,16 +66,10 @@ def _min_hashes(shingles: pa.ListArray, threshold: float) -> np.ndarray:
 def shared_bands(bands: pa.Table) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The posts that share a band with an earlier one, and the posts to compare them with.
 
-    They are `later` in the first table and `earlier` in the second, and meet on `band` and `wanted`.
+    They are `later` in the first table and `earlier` in the second, both by rank, and meet on `band`.
     The pairs themselves would be twelve times as many.
     """
-    shared = pl.DataFrame(bands).filter(pl.col("band").is_duplicated()).sort("band", "position")
-    partners = {True: shared, False: shared.filter("wanted")}
-    earliest = pl.concat(
-        rows.filter(pl.col("band").ne_missing(pl.col("band").shift(BUCKET_CAP))).select(
-            "band", wanted=pl.lit(wanted), earlier="position"
-        )
-        for wanted, rows in partners.items()
-    )
-    later = shared.filter(pl.col("band") == pl.col("band").shift()).rename({"position": "later"})
-    return later.join(earliest, on=BAND, how="semi"), earliest
+    band = pl.col("band")
+    shared = pl.DataFrame(bands).filter(band.is_duplicated()).sort("band", "rank")
+    earliest = shared.filter(band.ne_missing(band.shift(BUCKET_CAP))).select("band", earlier="rank")
+    return shared.filter(band == band.shift(), "seeks").select("band", later="rank"), earliest

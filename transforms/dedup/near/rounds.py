@@ -1,7 +1,7 @@
 """The rounds in which parts find their matches. Only hashes travel, never text.
 
 A part verifies its own rows against the earlier ones that it asks for, so the first post of a
-huge group is sent once to each part and is no hot key.
+huge group is sent once to each part and is no hot key. Earlier and later go by rank.
 """
 
 from dataclasses import replace
@@ -22,8 +22,9 @@ from ...engine.step import PendingSteps, Step
 from ..figures import DuplicateFigures
 from ..keys import key_texts
 from ..options import DedupOptions
-from .banding import BAND, bands_of, shared_bands
+from .banding import bands_of, shared_bands
 from .matching import NO_MATCHES, Matcher
+from .ranks import positions_of, ranks_of
 from .similarity import Posts
 
 Delivery = tuple[Part, list[Block]]
@@ -39,10 +40,10 @@ def _send(
     return exchange.scatter(table, to, checkpoint, f"{name}-{part.index}")
 
 
-def _ask(part: Part, checkpoint: Checkpoint, positions: pl.Series, name: str) -> Addressed:
-    asked = positions.unique().to_numpy()
-    table = pa.table({"position": asked, "asker": np.full(len(asked), part.index, np.int32)})
-    return _send(part, checkpoint, table, checkpoint.layout.parts_of(asked), name)
+def _ask(part: Part, checkpoint: Checkpoint, ranks: pl.Series, name: str) -> Addressed:
+    asked = ranks.unique().to_numpy()
+    table = pa.table({"rank": asked, "asker": np.full(len(asked), part.index, np.int32)})
+    return _send(part, checkpoint, table, checkpoint.layout.parts_of(positions_of(asked)), name)
 
 
 def send_bands(
@@ -55,10 +56,10 @@ def send_bands(
     batch = pending.load(part)
     sides = [key_texts(series(batch[name]), clean) for name in batch.texts]
     posts = Posts.of(sides[0] if len(sides) == 1 else sides[0] + " " + sides[1], options)
-    positions = batch.numbers(POSITION)
-    table = posts.to_table().append_column("position", [positions])
+    ranks = ranks_of(posts, batch.numbers(POSITION))
+    table = posts.to_table().append_column("rank", [ranks]).sort_by("rank")
     tables.save(_path(part, checkpoint, "posts"), table)
-    bands = bands_of(posts, positions, options.near_threshold)
+    bands = bands_of(posts, ranks, options.near_threshold)
     # Bands take several times the room of keys.
     buckets = exchange.buckets_of(bands["band"].to_numpy(), checkpoint.layout.buckets * 4)
     return replace(
@@ -69,9 +70,10 @@ def send_bands(
 def pair_up(bucket: tuple[int, list[Block]], checkpoint: Checkpoint) -> Addressed:
     """Sends each part its rows that share a band, and once each such band's earliest posts."""
     later, earliest = shared_bands(exchange.gather(bucket[1]))
-    later = later.with_columns(part=checkpoint.layout.parts_of(later["later"].to_numpy()))
-    last = later.group_by("part", *BAND).agg(pl.col("later").max())
-    earlier = last.join(earliest, on=BAND).filter(pl.col("earlier") < pl.col("later"))
+    positions = positions_of(later["later"].to_numpy())
+    later = later.with_columns(part=checkpoint.layout.parts_of(positions))
+    last = later.group_by("part", "band").agg(pl.col("later").max())
+    earlier = last.join(earliest, on="band").filter(pl.col("earlier") < pl.col("later"))
     both = pl.concat([later, earlier.drop("later")], how="diagonal")
     table, parts = both.drop("part").to_arrow(), both["part"].to_numpy()
     return exchange.scatter(table, parts, checkpoint, f"bands-of-{bucket[0]}")
@@ -91,7 +93,7 @@ def send_posts(delivery: Delivery, checkpoint: Checkpoint) -> Addressed:
     if not blocks:
         return []
     asked, posts = exchange.gather(blocks), tables.load(_path(part, checkpoint, "posts"))
-    rows = np.searchsorted(posts["position"].to_numpy(), asked["position"].to_numpy())
+    rows = np.searchsorted(posts["rank"].to_numpy(), asked["rank"].to_numpy())
     return _send(part, checkpoint, posts.take(rows), asked["asker"].to_numpy(), "posts")
 
 
@@ -101,11 +103,11 @@ def verify(delivery: Delivery, checkpoint: Checkpoint, threshold: float) -> Addr
     if not blocks:
         tables.save(_path(part, checkpoint, "matches"), NO_MATCHES.to_arrow())
         return []
-    theirs = exchange.gather(blocks).sort_by("position")
+    theirs = exchange.gather(blocks).sort_by("rank")
     tables.save(_path(part, checkpoint, "theirs"), theirs)
     matches = _matcher(part, checkpoint, threshold).earliest_matches(*_shared(part, checkpoint))
     tables.save(_path(part, checkpoint, "matches"), matches.to_arrow())
-    return _ask(part, checkpoint, series(theirs["position"]), "ask-originals")
+    return _ask(part, checkpoint, series(theirs["rank"]), "ask-originals")
 
 
 def _matcher(part: Part, checkpoint: Checkpoint, threshold: float) -> Matcher:
@@ -123,9 +125,9 @@ def send_originals(delivery: Delivery, checkpoint: Checkpoint) -> Addressed:
     part, blocks = delivery
     if not blocks:
         return []
-    matched = pl.DataFrame(tables.load(_path(part, checkpoint, "matches"))).select(position="later")
-    originals = pl.DataFrame(exchange.gather(blocks)).join(matched, on="position", how="anti")
-    table = originals.select(earlier="position").to_arrow()
+    matched = pl.DataFrame(tables.load(_path(part, checkpoint, "matches"))).select(rank="later")
+    originals = pl.DataFrame(exchange.gather(blocks)).join(matched, on="rank", how="anti")
+    table = originals.select(earlier="rank").to_arrow()
     return _send(part, checkpoint, table, originals["asker"].to_numpy(), "originals")
 
 
@@ -159,7 +161,8 @@ def _drop_matches(
     if not blocks:
         return batch
     originals = pl.DataFrame(exchange.gather(blocks))
-    matches = _matches_with_originals(part, checkpoint, originals, threshold).sort("later")
+    matches = _matches_with_originals(part, checkpoint, originals, threshold)
+    matches = matches.with_columns(positions_of(pl.col("later", "earlier"))).sort("later")
     rows = np.searchsorted(batch.numbers(POSITION), matches["later"].to_numpy())
     texts = batch[batch.texts[0]].take(rows[:EXAMPLES_KEPT]).to_pylist()
     batch.findings.add(DuplicateFigures(near=list(zip(matches["later"], texts, strict=False))))

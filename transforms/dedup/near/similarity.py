@@ -18,14 +18,24 @@ from ...engine.arrays import (
 )
 from ..keys import hash_texts
 from ..options import DedupOptions
+from .substitution import Words, has_another_word
 
 MIN_WORDS = 4
 MIN_WORDS_OF_A_CUT_TEXT = 8
+MAX_WORDS_OF_A_SHORT_POST = 60
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_WORD = rf"[{_UNSPACED}]|[\w--{_UNSPACED}]+(?:['’.,:][0-9t]+(?-u:\b))*"
+_WORD = rf"[{_UNSPACED}]|#?[\w--{_UNSPACED}]+(?:['’.,:][0-9t]+(?-u:\b))*"
 _HANDLE = r"@\w+|\[USER\]"
+_GO_WITH_A_HANDLE = ("rt", "via", "cc")
 _CUT_END = r"\w*\s*(?:…|\.\.\.)$"
+NEGATIONS = (
+    "nicht", "nichts", "nie", "niemals", "niemand", "niemanden", "niemandem", "nirgends",
+    "nirgendwo", "kein", "keine", "keinen", "keinem", "keiner", "keines", "keins", "keinesfalls",
+    "keineswegs", "nein", "nix", "ohne", "weder", "no", "not", "never", "none", "nobody",
+    "nothing", "nowhere", "neither", "nor", "without", "cannot", "dont", "doesnt", "didnt",
+    "isnt", "arent", "wasnt", "werent", "cant", "wont",
+)  # fmt: skip
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -33,6 +43,8 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 class Posts:
     words: pa.ListArray
     """A hash of each word, in lower case and without handles."""
+    is_ordinary: pa.ListArray
+    """For each word, whether putting another for it makes a difference: not so for a hashtag."""
     guards: np.ndarray
     """A hash of a post's numbers and negations, in order. Posts that differ in it never match."""
     is_cut: np.ndarray
@@ -45,26 +57,45 @@ class Posts:
         texts = texts.clone().scatter(rows, texts.gather(rows).str.replace(_CUT_END, ""))
         lists = whole(texts.str.replace_all(_HANDLE, " ").str.extract_all(_WORD).to_arrow())
         distinct, offsets = lists.flatten().dictionary_encode(), offsets_in(lists)
-        spelled = series(distinct.dictionary).str.to_lowercase().str.replace("’", "'")
+        written = series(distinct.dictionary)
+        spelled = written.str.strip_prefix("#").str.to_lowercase().str.replace("’", "'")
+        is_added = written.str.starts_with("#") | spelled.is_in(_GO_WITH_A_HANDLE)
+        is_ordinary = ~is_added.to_numpy() & options.near_guards
         hashes = hash_texts(spelled.to_list())[distinct.indices.to_numpy()]
         places = np.flatnonzero(_are_guarded(spelled, options)[distinct.indices.to_numpy()])
         bounds = np.searchsorted(places, offsets)
         ranks = np.arange(len(places)) - np.repeat(bounds[:-1], np.diff(bounds))
         guards = _sums(mix(hashes[places] + ranks.astype(np.uint64)), bounds)
-        return Posts(lists_of(hashes, offsets), guards, is_cut)
+        return Posts(
+            lists_of(hashes, offsets),
+            lists_of(is_ordinary[distinct.indices.to_numpy()], offsets),
+            guards,
+            is_cut,
+        )
 
     @staticmethod
     def from_table(table: pa.Table) -> "Posts":
-        return Posts(whole(table["words"]), table["guards"].to_numpy(), table["is_cut"].to_numpy())
+        return Posts(
+            whole(table["words"]),
+            whole(table["is_ordinary"]),
+            table["guards"].to_numpy(),
+            table["is_cut"].to_numpy(),
+        )
 
     def to_table(self) -> pa.Table:
-        return pa.table({"words": self.words, "guards": self.guards, "is_cut": self.is_cut})
+        return pa.table(vars(self))
 
     def shingles(self) -> pa.ListArray:
         """A hash of each pair of neighbouring words."""
         words, lengths = self.words.flatten().to_numpy(), np.maximum(lengths_in(self.words) - 1, 0)
         firsts = ranges(offsets_in(self.words)[:-1], lengths)
         return lists_of(mix(words[firsts] * _ODD + words[firsts + 1]), offsets_of(lengths))
+
+    def words_of(self, rows: np.ndarray) -> Words:
+        every, is_ordinary = self.words.take(rows), self.is_ordinary.take(rows)
+        stays = is_ordinary.flatten().to_numpy(zero_copy_only=False)
+        offsets = offsets_of(stays)[offsets_in(every)]
+        return Words(every, lists_of(every.flatten().to_numpy()[stays], offsets))
 
     def beginnings(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """A hash of the first so many words of each of these rows."""
@@ -78,52 +109,6 @@ def _are_guarded(words: pl.Series, options: DedupOptions) -> np.ndarray:
         return np.zeros(len(words), bool)
     listed = [word.lower() for word in (*NEGATIONS, *options.near_guard_words)]
     return (words.str.contains(r"^\p{N}|n't$") | words.is_in(listed)).to_numpy()
-
-
-NEGATIONS = [
-    "nicht",
-    "nichts",
-    "nie",
-    "niemals",
-    "niemand",
-    "niemanden",
-    "niemandem",
-    "nirgends",
-    "nirgendwo",
-    "kein",
-    "keine",
-    "keinen",
-    "keinem",
-    "keiner",
-    "keines",
-    "keins",
-    "keinesfalls",
-    "keineswegs",
-    "nein",
-    "nix",
-    "ohne",
-    "weder",
-    "no",
-    "not",
-    "never",
-    "none",
-    "nobody",
-    "nothing",
-    "nowhere",
-    "neither",
-    "nor",
-    "without",
-    "cannot",
-    "dont",
-    "doesnt",
-    "didnt",
-    "isnt",
-    "arent",
-    "wasnt",
-    "werent",
-    "cant",
-    "wont",
-]
 
 
 def _sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -153,6 +138,12 @@ class Comparison:
         shared = sets[0].list.set_intersection(sets[1]).list.len().to_numpy()
         result[possible] = shared / (a[possible] + b[possible] - shared)
         result[result < self._threshold] = 0
+        short = np.flatnonzero((result > 0) & (shorter <= MAX_WORDS_OF_A_SHORT_POST))
+        if len(short):
+            a_words, b_words = (
+                p.words_of(r[short]) for p, r in zip(self._posts, rows, strict=True)
+            )
+            result[short[has_another_word(a_words, b_words)]] = 0
 
         shorter_is_cut = (first.is_cut[first_rows] & (lengths[0] == shorter)) | (
             second.is_cut[second_rows] & (lengths[1] == shorter)

@@ -1,0 +1,25 @@
+"""Of two posts that match, the one of lower rank stays.
+
+Whole posts come first, then cut-off ones from the longest to the shortest. Among equals, the
+position decides, which a rank has in its low bits.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ...engine.arrays import lengths_in
+from .similarity import Posts
+
+_POSITIONS = 1 << 48
+_MOST_WORDS = 1 << 14
+
+
+def ranks_of(posts: Posts, positions: np.ndarray) -> np.ndarray:
+    words_short = np.maximum(_MOST_WORDS - lengths_in(posts.words).astype(np.int64), 1)
+    return positions + posts.is_cut * words_short * _POSITIONS
+
+
+def positions_of(ranks: Any) -> Any:
+    """For an array, a series or an expression."""
+    return ranks % _POSITIONS
