@@ -42,11 +42,11 @@ def preview(config: Config) -> None:
     call = partial(call_in_own_process, credentials)
     with storage.using(credentials):
         job = CorpusJob(config, None)
+        job.check(call)
         notices: set[str] = set()
         raw, places = _sample(job, notices)
         rules: dict[int, list[str]] = defaultdict(list)
         done = _process(replace(raw, rules_by_row=rules), job) if len(raw) else raw
-        tokenizers = job.load_tokenizer(call)
         reasons = {
             position: reason + (f" ({detail})" if detail else "")
             for table in done.dropped
@@ -58,7 +58,7 @@ def preview(config: Config) -> None:
         before = {row[POSITION]: row for row in raw.rows.to_pylist()}
         for position in _varied(len(places), rules, reasons):
             console.print(Text(printable(places[position]), "bold"))
-            for name, staged in zip(raw.texts, tokenizers, strict=False):
+            for name, staged in zip(raw.texts, job.tokenizers, strict=False):
                 old = before.get(position, {}).get(name, "")[:SHOWN_CHARACTERS]
                 new = kept[position][name][:SHOWN_CHARACTERS] if position in kept else old
                 _line(console, name, _coloured(old, new, console))

@@ -59,9 +59,6 @@ class CorpusJob:
 
     def check(self, call: Callable[..., Any]) -> None:
         probe(self.files, self.config.input, self.selection)
-        self.load_tokenizer(call)
-
-    def load_tokenizer(self, call: Callable[..., Any]) -> Tokenizers:
         config, options = self.config, self.config.tokenize
         wanted = Wanted(
             config.tokenizer,
@@ -71,11 +68,10 @@ class CorpusJob:
             target_language=options.target_language,
         )
         self._saved = SavedTokenizer(wanted, call)
-        tokenizers = self._saved.in_place()
+        self.tokenizers = tokenizers = self._saved.in_place()
         self.task.check(tokenizers, call)
         Frame.of(tokenizers.source, options)  # Refuses a length that cannot work.
         Frame.of(tokenizers.target, options.for_target())
-        return tokenizers
 
     def stamps(self) -> dict[str, Any]:
         return {

@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 5000
 
 
 def save(data: Any, config: Config, folder: str) -> InputFile:
-    text_column = config.input.text_column or "text"
+    text_column = next(iter(config.input.text_column), "text")
     as_records = task_for(config).annotated_text  # Their many shapes are known to the JSON reader.
     path = f"{folder}/{NAME}.{'jsonl' if as_records else 'arrow'}"
     with storage.create(path) as file:

@@ -16,7 +16,8 @@ from ..read.files import InputFile
 from ..read.formats import refusing_damage
 from ..read.options import InputOptions
 from ..read.reading import BLOCK_BYTES, Reading, Rejected
-from ..read.stream import open_decompressed, open_text
+from ..read.stream import open_text
+from ..read.unpacking import open_unpacked
 
 BLOCK_ROWS = 1 << 14
 SHARE_BYTES = 32 << 20
@@ -55,7 +56,7 @@ def reading_of(file: InputFile, start: int = 0, end: int | None = None) -> Readi
 
 def inspect(file: InputFile) -> VectorFile:
     reading = reading_of(file)
-    with refusing_damage(reading), open_decompressed(file) as stream:
+    with refusing_damage(reading), open_unpacked(file) as stream:
         head = stream.read(1 << 18)
     if head.startswith((b"\x80", b"PK", b"\x93NUMPY", _FASTTEXT_MODEL)):
         raise reading.refuse(
@@ -76,7 +77,7 @@ def inspect(file: InputFile) -> VectorFile:
 
 def plan_ranges(sides: list[VectorFile]) -> Iterator[VectorRange]:
     for side, vectors in enumerate(sides):
-        size, can_cut = vectors.file.size, not (vectors.is_binary or vectors.file.compression)
+        size, can_cut = vectors.file.size, not (vectors.is_binary or vectors.file.is_packed)
         count = size // SHARE_BYTES + 1 if can_cut else 1
         for n in range(count):
             yield VectorRange(
@@ -160,7 +161,7 @@ def _parse(reading: Reading, lines: list[bytes], dimensions: int) -> Rows:
 
 def _read_binary(reading: Reading, vectors: VectorFile) -> Iterator[Rows]:
     record = re.compile(rb"(?s)\n?([^ ]{0,2000}+) (.{%d})" % (4 * vectors.dimensions))
-    with refusing_damage(reading), open_decompressed(reading.file) as stream:
+    with refusing_damage(reading), open_unpacked(reading.file) as stream:
         stream.readline()
         data = b""
         while block := stream.read(BLOCK_BYTES):

@@ -18,7 +18,7 @@ def read_words(file: InputFile) -> list[str]:
     """The lines of a text file, or the column `word` of a Parquet file."""
     reading = reading_of(file)
     if file.suffix == ".parquet":
-        reading.selection = Selection({"text": "word"})
+        reading.selection = Selection({"text": ("word",)})
     else:
         reading.options = reading.options.model_copy(update={"format": "lines"})
     words: list[str] = []

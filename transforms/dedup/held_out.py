@@ -13,13 +13,14 @@ import pyarrow.compute as pc
 from ..engine.batch import needed_column
 from ..engine.errors import InputError
 from ..engine.findings import Findings
+from ..read.advice import another_encoding
 from ..read.columns import Selection
 from ..read.files import InputFile
 from ..read.formats import read_file
 from ..read.options import InputOptions
 from ..read.reading import DETAIL, REASON, Reading
 
-_ADVICE = re.compile(r"--set '?input\.(\w+)=([^\s';]+)'?")
+_ADVICE = re.compile(r"--set '?input\.(\w+)=([^'\n]+(?=')|[^\s';]+)'?")
 _FORM = ("format", "delimiter", "quote", "columns", "records", "encoding")
 
 
@@ -30,7 +31,7 @@ class Corpus(NamedTuple):
     endings: frozenset[str]
     has_pairs: bool
     annotated_text: Callable[..., dict[str, Any]] | None
-    """For `task: ner`: takes a record and a `column`, and gives its text."""
+    """For `task: ner`: takes a record and `columns`, and gives its text."""
 
 
 class Method(NamedTuple):
@@ -66,8 +67,8 @@ class HeldOut:
             reasons = ", ".join(f"{count:,} {why}" for why, count in unread.items())
             raise _about(
                 self.name,
-                f"Of its {rows:,} rows, some gave no text ({reasons}). Mend them, or name its "
-                "encoding as in --set input.encoding=cp1252\n"
+                f"Of its {rows:,} rows, some gave no text ({reasons}). Mend them.\n"
+                f"{another_encoding(self.method.options.encoding)}\n"
                 "To go on without them, --set input.max_unreadable=1",
             )
 
@@ -98,16 +99,15 @@ def plan_readings(
 
 def _methods(options: InputOptions, corpus: Corpus, is_borrowed: bool = False) -> list[Method]:
     """A method for each name that the text's column may have, the likeliest first."""
-    if named := options.source_column or options.text_column:
-        columns: list[str | None] = [named]
+    if named := (options.source_column,) if options.source_column else options.text_column:
+        columns = [named]
     elif corpus.has_pairs:
-        columns = [corpus.options.source_column, "source"]
+        columns = [(*filter(None, [corpus.options.source_column]), "source"), ()]
     else:
-        columns = [corpus.options.text_column]
-    columns = [*filter(None, columns), *([] if named else [None])]
-    selections = [Selection({"text": column}) for column in columns]
+        columns = list(dict.fromkeys([corpus.options.text_column, ()]))
+    selections = [Selection({"text": names}) for names in columns]
     if adapt := corpus.annotated_text:
-        selections[:0] = [Selection({"text": c}, adapt=partial(adapt, column=c)) for c in columns]
+        selections[:0] = [Selection({"text": c}, adapt=partial(adapt, columns=c)) for c in columns]
     return [Method(options, selection, is_borrowed) for selection in selections]
 
 
@@ -136,11 +136,14 @@ def _sample(file: InputFile, method: Method) -> tuple[Reading, pa.Table | None]:
     reading = Reading(file, method.options, method.selection, 0, min(file.size, 1 << 16))
     with contextlib.closing(read_file(reading)) as tables:
         table = next(tables, None)
-    if table is not None and REASON in table.column_names and not method.options.max_unreadable:
-        detail = table[DETAIL].drop_null()[0].as_py()
+    faults = []
+    if table is not None and REASON in table.column_names:
+        faults = table[DETAIL].filter(pc.not_equal(table[REASON], "not_a_post")).to_pylist()
+    if faults and not method.options.max_unreadable:
+        detail = faults[0]
         way_out = "To go on without such rows, --set input.max_unreadable=1"
         if detail == f"not valid {method.options.encoding}":
-            way_out = "Name its encoding, as in --set input.encoding=cp1252"
+            way_out = another_encoding(method.options.encoding)
         raise reading.refuse(f"has a row that gives no text ({detail}).\n{way_out}")
     return reading, table
 

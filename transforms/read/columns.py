@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..engine.batch import needed_column
-from ..engine.errors import InputError, suggestion
+from ..engine.errors import InputError
 from .options import InputOptions
 
 TEXT_CANDIDATES = (
@@ -16,8 +16,8 @@ TEXT_CANDIDATES = (
 
 @dataclass(frozen=True)
 class Selection:
-    texts: Mapping[str, str | None]
-    """A text column's name in the batch, and the column that the user named for it."""
+    texts: Mapping[str, tuple[str, ...]]
+    """A text column's name in the batch, and the columns that the user named for it, if any."""
     others: Mapping[str, str] = field(default_factory=dict)
     types: Mapping[str, Any] = field(default_factory=dict)
     """The Arrow types of the other columns that `adapt` makes. They are lists, by default empty."""
@@ -30,13 +30,21 @@ class Selection:
     def of(options: InputOptions, needed: Sequence[str] = (), pairs: bool = False) -> "Selection":
         texts = {"text": options.text_column}
         if pairs:
-            texts = {"source": options.source_column, "target": options.target_column}
+            named = {"source": options.source_column, "target": options.target_column}
+            texts = {side: (column,) if column else () for side, column in named.items()}
         kept = {name: name for name in options.keep_columns}
         return Selection(texts, kept | {needed_column(name): name for name in needed})
 
     @property
     def names(self) -> list[str]:
         return [*self.texts, *self.others]
+
+    @property
+    def guesses_text(self) -> bool:
+        return self.texts == {"text": ()}
+
+    def names_for(self, text: str) -> tuple[str, ...]:
+        return self.texts[text] or (text,)
 
 
 def fold(name: str) -> str:
@@ -49,6 +57,10 @@ def find(wanted: str, available: Sequence[str]) -> str | None:
     return next((name for name in available if fold(name) == fold(wanted)), None)
 
 
+def find_any(wanted: Sequence[str], available: Sequence[str]) -> str | None:
+    return next(filter(None, (find(name, available) for name in wanted)), None)
+
+
 def candidates(available: Sequence[str]) -> list[str]:
     """The columns that could be the text; nested ones only where no column at the top could."""
     for names in (("text",), TEXT_CANDIDATES):
@@ -58,41 +70,10 @@ def candidates(available: Sequence[str]) -> list[str]:
     return [name for name in nested if fold(name).split(".")[1] in ("text", *TEXT_CANDIDATES)]
 
 
-def resolve_texts(
-    selection: Selection, available: Sequence[str], file: str, hint: str = ""
-) -> dict[str, str]:
-    resolved = {}
-    for name, wanted in selection.texts.items():
-        found = find(wanted or name, available)
-        if found is None and wanted is None and name == "text":
-            possible = candidates(available)
-            found = possible[0] if len(possible) == 1 else None
-        if found is None:
-            example = next(iter(candidates(available)), "NAME")
-            raise InputError(
-                f"{_missing(file, wanted or name, available)}\n"
-                f"Choose one with --set input.{name}_column={example}{hint}"
-            )
-        resolved[name] = found
-    return resolved
-
-
-def resolve_others(selection: Selection, available: Sequence[str], file: str) -> dict[str, str]:
-    resolved = {}
-    for name, wanted in selection.others.items():
-        found = find(wanted, available)
-        if found is None:
-            raise no_such_column(file, wanted, available)
-        resolved[name] = found
-    return resolved
-
-
-def no_such_column(file: str, wanted: str, available: Sequence[str]) -> InputError:
-    return InputError(_missing(file, wanted, available) + suggestion(wanted, available))
-
-
-def _missing(file: str, wanted: str, available: Sequence[str]) -> str:
-    shown = [name[:40] for name in available[:60]]
-    if len(available) > 60:
-        shown.append("…")
-    return f'{file} has no column "{wanted}". Its columns are: {", ".join(shown)}.'
+def text_columns(selection: Selection, available: Sequence[str]) -> list[str] | None:
+    """The file's column for each text, or None if one is lacking."""
+    found = [find_any(selection.names_for(name), available) for name in selection.texts]
+    if found == [None] and selection.guesses_text:
+        possible = candidates(available)
+        return possible if len(possible) == 1 else None
+    return None if None in found else list(filter(None, found))

@@ -1,15 +1,18 @@
 """Turns the paths that a user gave into a sorted list of input files."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..engine import storage
 from ..engine.errors import InputError, suggestion
 from ..engine.output import is_output_marker
+from .archives import check_unpacked_size, members_of
+from .companions import companions
 
-COMPRESSIONS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd"}
+COMPRESSIONS = {
+    ".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd", ".zstd": "zstd",
+}  # fmt: skip
 FORMATS = {
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "json"),
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
@@ -19,11 +22,6 @@ FORMATS = {
     **dict.fromkeys([".conll", ".iob", ".bio"], "conll"),
     ".csv": "csv",
 }
-# Found beside data, and no data themselves. A file that is named outright is always read.
-_COMPANION = re.compile(
-    r"(?i)^(?:[._]|~\$|(?:readme|license|licence)(?:\.\w+)?$|thumbs\.db$|desktop\.ini$"
-    r"|dataset_(?:info|dict)\.json$)|\.(?:crc|md5|sha256|png|jpe?g|gif|mp4|pdf)$"
-)
 
 
 class NothingFound(InputError):
@@ -39,6 +37,9 @@ class InputFile:
     stamp: str
     content_hash: str = ""
     """Set for rows from memory, whose file is a passing one."""
+    member: int | None = None
+    """Set where `path` is a zip file: this file's number in it. `size` is then the unpacked one."""
+    archive_size: int = 0
     target: "InputFile | None" = None
     """The file whose lines translate this one's."""
 
@@ -49,12 +50,25 @@ class InputFile:
         return self.name, *place, self.target and self.target.identity
 
     @property
+    def entry(self) -> storage.Entry:
+        return storage.Entry(self.path, self.archive_size or self.size, self.stamp)
+
+    @property
+    def _own_name(self) -> str:
+        return self.path if self.member is None else self.name
+
+    @property
     def compression(self) -> str | None:
-        return COMPRESSIONS.get(os.path.splitext(self.path)[1].lower())
+        return COMPRESSIONS.get(os.path.splitext(self._own_name)[1].lower())
+
+    @property
+    def is_packed(self) -> bool:
+        """It can then be read only from its start."""
+        return self.compression is not None or self.member is not None
 
     @property
     def suffix(self) -> str:
-        path = os.path.splitext(self.path)[0] if self.compression else self.path
+        path = os.path.splitext(self._own_name)[0] if self.compression else self._own_name
         return os.path.splitext(path)[1].lower()
 
 
@@ -74,7 +88,8 @@ def list_files(paths: Iterable[str], output: str | None = None) -> Listing:
             raise _inside_the_output(given)
         outputs = tuple(_output_folders(root, entries, output))
         entries = [entry for entry in entries if not entry.path.startswith(outputs)]
-        wanted = [e for e in entries if named or not _is_companion(e.path[len(root) :])]
+        others = set() if named else companions([entry.path[len(root) :] for entry in entries])
+        wanted = [entry for entry in entries if entry.path[len(root) :] not in others]
         if not wanted:
             raise NothingFound(_nothing_found(given))
         _check_entries(wanted, output)
@@ -82,11 +97,32 @@ def list_files(paths: Iterable[str], output: str | None = None) -> Listing:
         found.update((entry.path, entry) for entry in wanted)
         roots.append(root)
     shared = len(os.path.commonprefix([root.rstrip("/").split("/") for root in roots]))
-    files = [
-        InputFile(path, _printable(path.split("/", shared)[-1]), entry.size, entry.stamp)
-        for path, entry in sorted(found.items())
-    ]
+    files = []
+    for path, entry in sorted(found.items()):
+        file = InputFile(path, _printable(path.split("/", shared)[-1]), entry.size, entry.stamp)
+        inside = _inside(file) if path.lower().endswith(".zip") else Listing([file], [])
+        files += inside.files
+        skipped += inside.skipped
     return Listing(files, [_printable(path) for path in skipped if "/." not in path])
+
+
+def _inside(archive: InputFile) -> Listing:
+    """A zip file is read like the folder that it would unpack to."""
+    members = sorted(members_of(archive.entry), key=lambda member: member.name)
+    others = companions([member.name for member in members])
+    wanted = [member for member in members if member.name not in others]
+    if not wanted:
+        raise InputError(f"{archive.name} holds no input file.")
+    check_unpacked_size(archive.name, sum(member.size for member in wanted), archive.size)
+    files = []
+    for number, name, size, fault in wanted:
+        name = _printable(f"{archive.name}/{name}")
+        if fault:
+            raise InputError(f"{name} {fault}. Unpack the archive, and name its folder.")
+        files.append(
+            replace(archive, name=name, size=size, member=number, archive_size=archive.size)
+        )
+    return Listing(files, [f"{archive.path}/{name}" for name in sorted(others)])
 
 
 def with_targets(
@@ -134,12 +170,6 @@ def _check_entries(entries: list[storage.Entry], output: str | None) -> None:
 
 def _inside_the_output(path: str) -> InputError:
     return InputError(f"{path} is inside the output folder. Choose another --output.")
-
-
-def _is_companion(relative: str) -> bool:
-    *folders, name = relative.strip("/").split("/")
-    hidden = any(folder.startswith((".", "__MACOSX", "_temporary")) for folder in folders)
-    return hidden or bool(_COMPANION.search(name))
 
 
 def _printable(name: str) -> str:

@@ -48,7 +48,7 @@ class FromRows(beam.PTransform):
                 "Preprocessor's clean and encode in a beam.Map."
             )
         checkpoint = Checkpoint.first(Workspace(self._workspace.root), "rows")
-        options = InputOptions(paths=("rows",), text_column=self._text_column)
+        options = InputOptions(paths=("rows",), text_column=(self._text_column,))
         keyed = rows | beam.ParDo(_Bundle(self._text_column, self._order_by))
         samples = keyed | "Samples" >> beam.FlatMapTuple(lambda _, sample: sample)
         boundaries = (
@@ -106,7 +106,7 @@ class _Bundle(beam.DoFn):
 def _number(results: list[ReadResult], options: InputOptions, checkpoint: Checkpoint) -> Saved:
     if results and not any(result.present for result in results):
         raise InputError(
-            f'No row has a text in "{options.text_column}". They have: '
+            f'No row has a text in "{options.text_column[0]}". They have: '
             f"{', '.join(results[0].available)}. Name one, as FromRows' text_column."
         )
     return number_parts(results, ["the rows"], options, Selection.of(options), checkpoint)

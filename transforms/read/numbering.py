@@ -1,6 +1,7 @@
 """Once all is read: checks each file, and gives every row its position."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate
 
@@ -15,7 +16,8 @@ from ..engine.layout import save_layout
 from ..engine.part import Part
 from ..engine.step import Step
 from . import types
-from .columns import Selection, no_such_column
+from .advice import another_encoding, no_such_column
+from .columns import Selection
 from .options import InputOptions
 from .reading import DETAIL, REASON
 from .sources import ReadResult
@@ -37,8 +39,9 @@ def number_parts(
         rows.update(result.rows)
     _check_unreadable(results, rows, names, options)
     pieces = [piece for result in results for piece in result.pieces]
+    notices = {text for result in results for text in result.notices}
     if pieces:
-        _check_columns(results, selection)
+        notices.update(_check_columns(results, selection, names, rows))
 
     starts = list(accumulate((piece.rows for piece in pieces), initial=0))
     file_starts = list(accumulate((rows[index] for index in range(len(names))), initial=0))
@@ -52,7 +55,7 @@ def number_parts(
         delivered = {0: (starts[index], schema)}
         numbered.parts.append(Part(index, piece.path, piece.rows, piece.size, delivered=delivered))
     numbered.findings.counts["read"] = int(starts[-1])
-    numbered.findings.notices = {text for result in results for text in result.notices}
+    numbered.findings.notices = notices
     return numbered
 
 
@@ -60,16 +63,22 @@ def _schema_from(serialized: bytes) -> pa.Schema:
     return pa.ipc.read_schema(pa.py_buffer(serialized))
 
 
-def _check_columns(results: list[ReadResult], selection: Selection) -> None:
-    """JSON records need not all have a column, so its absence shows only at the end."""
+def _check_columns(
+    results: list[ReadResult], selection: Selection, names: list[str], rows: Counter[int]
+) -> Iterator[str]:
+    """Gives a notice for a column that some files lack. One that all lack is a mistake."""
     likely = [key for result in results for key, is_likely in result.available.items() if is_likely]
     available = list(dict.fromkeys([*likely, *results[0].available]))
     for name, wanted in selection.others.items():
-        if any(name in result.present for result in results):
-            continue
-        if name in selection.types and selection.explain_absence:
+        having = {file for result in results for file, own in result.present.items() if name in own}
+        if not having and name in selection.types and selection.explain_absence:
             raise selection.explain_absence(available)
-        raise no_such_column("The input", wanted, available)
+        if not having:
+            raise no_such_column("The input", wanted, available)
+        lacking = [names[file] for file in sorted(rows.keys() - having)]
+        if lacking and name not in selection.types:
+            more = f" and {len(lacking) - 3:,} more files" if len(lacking) > 3 else ""
+            yield f'The column "{wanted}" is not in {", ".join(lacking[:3])}{more}, and is null there.'
 
 
 def _check_unreadable(
@@ -83,7 +92,7 @@ def _check_unreadable(
             cause, start = next(h.causes[index] for h in results if index in h.causes)
             way_out = "Check input.format, input.delimiter, input.quote and input.columns"
             if cause == f"not valid {options.encoding}":
-                way_out = "Name the file's encoding, as in --set input.encoding=cp1252"
+                way_out = another_encoding(options.encoding)
             raise InputError(
                 f"{names[index]}: {count:,} of {rows[index]:,} rows are unreadable "
                 f"(the first: {cause}, {start!r}).\n{way_out}\n"

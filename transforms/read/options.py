@@ -15,8 +15,9 @@ Format = Literal[
 class InputOptions(Options):
     paths: Locations = Field(min_length=1)
     """Files, folders and globs."""
-    text_column: str | None = None
-    """In any letter case; a dotted path in nested data. Unset: `text`, or one obvious candidate."""
+    text_column: Strings = ()
+    """The column of the text, in any letter case; a dotted path in nested data. Of a list, each file
+    gives the first that it has. Unset: a known platform's text, `text`, or one obvious candidate."""
     keep_columns: Strings = ()
     """Carried to the output, such as an id or a label."""
     source_column: str | None = None

@@ -124,7 +124,7 @@ def save_in_order(group: tuple[int, list[KeyedRows]], checkpoint: Checkpoint) ->
     result = ReadResult(number, [ParkedTable.of(table, checkpoint.path(f"{number}.arrow"))])
     result.rows[0] = len(table)
     if table["text"].null_count < len(table):
-        result.present.add("text")
+        result.present[0] = {"text"}
     result.available = dict.fromkeys(
         (n for n in table.column_names[1:] if n not in (REASON, DETAIL)), False
     )

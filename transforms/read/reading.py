@@ -1,8 +1,9 @@
 """What a format's reader is given, and how it hands back rows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from zipfile import ZipFile
 
 import pyarrow as pa
 
@@ -10,6 +11,7 @@ from ..engine.arrays import TEXT
 from ..engine.batch import INTERNAL
 from ..engine.errors import InputError
 from . import columns, types
+from .advice import no_text_column
 from .columns import Selection
 from .files import InputFile
 from .options import InputOptions
@@ -29,7 +31,9 @@ class Rejected(NamedTuple):
 
 
 Row = Sequence[Any] | Rejected
-"""One value for each of the selection's names, or why there are none."""
+"""One value for each text and each other column, or why there are none."""
+Sample = Callable[[], Sequence[Mapping[str, Any]]]
+"""Gives a few of a file's rows, for a message."""
 
 
 @dataclass
@@ -48,21 +52,35 @@ class Reading:
     """Some of the paths that JSON records have, for a message, and whether each is likely meant."""
     has_names: bool = False
     """Whether the text was found by a column's or a key's name."""
+    absent: set[str] = field(default_factory=set)
+    """The selection's other columns that this table surely lacks. Its reader gives no values for them."""
+    archive: ZipFile | None = None
+    """The zip file that holds this one, if it is open already."""
 
-    def resolve(self, available: Sequence[str], hint: str = "") -> list[str]:
-        """For a table: the file's column for each of the selection's names."""
-        texts = self.resolve_texts(available, hint)
-        others = columns.resolve_others(self.selection, available, self.file.name)
-        self.present.update(others)
-        return [*texts, *others.values()]
+    @property
+    def others(self) -> list[str]:
+        return [name for name in self.selection.others if name not in self.absent]
 
-    def resolve_texts(self, available: Sequence[str], hint: str = "") -> list[str]:
-        texts = columns.resolve_texts(self.selection, available, self.file.name, hint)
+    def resolve(self, available: Sequence[str], sample: Sample, hint: str = "") -> list[str]:
+        """For a table: the file's column for each text, and for each of `others`."""
+        texts = self.resolve_texts(available, sample, hint)
+        found = {name: columns.find(own, available) for name, own in self.selection.others.items()}
+        self.absent = {name for name, column in found.items() if column is None}
+        self.present.update(self.others)
+        if self.absent:
+            self.available.update(dict.fromkeys(available, False))
+        return [*texts, *filter(None, found.values())]
+
+    def resolve_texts(self, available: Sequence[str], sample: Sample, hint: str = "") -> list[str]:
+        texts = columns.text_columns(self.selection, available)
+        if texts is None:
+            raise InputError(
+                no_text_column(self.file.name, self.selection, available, sample()) + hint
+            )
         self.has_names = True
-        for name, found in texts.items():
-            if self.selection.texts[name] is None and columns.fold(found) != name:
-                self.notices.add(f'No column is named "{name}", so "{found}" was read.')
-        return list(texts.values())
+        if self.selection.guesses_text and columns.fold(texts[0]) != "text":
+            self.notices.add(f'No column is named "text", so "{texts[0]}" was read.')
+        return texts
 
     def refuse(self, cause: str) -> InputError:
         return InputError(f"{self.file.name} {cause}")
@@ -77,7 +95,9 @@ class Reading:
     def table(self, values: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Table:
         texts = len(self.selection.texts)
         arrays = [*(column.cast(TEXT) for column in values[:texts]), *values[texts:]]
-        return pa.table(arrays, self.selection.names)
+        given = dict(zip([*self.selection.texts, *self.others], arrays, strict=True))
+        nulls = {name: pa.nulls(len(arrays[0])) for name in self.absent}
+        return pa.table(given | nulls).select(self.selection.names)
 
     def tables(self, rows: Iterable[Row]) -> Iterator[pa.Table]:
         """Gather rows made in Python into tables of about a block."""
@@ -93,7 +113,8 @@ class Reading:
             yield self._from_rows(pending)
 
     def _from_rows(self, rows: list[Row]) -> pa.Table:
-        width, texts = len(self.selection.names), len(self.selection.texts)
+        texts = len(self.selection.texts)
+        width = texts + len(self.others)
         rejected = [row if isinstance(row, Rejected) else None for row in rows]
         if any(rejected):
             blank = (None,) * (width - 1)
@@ -102,7 +123,7 @@ class Reading:
         known = self.selection.types
         others = [
             pa.array(column, known[name]) if name in known else types.array(column)
-            for name, column in zip(self.selection.others, values[texts:], strict=True)
+            for name, column in zip(self.others, values[texts:], strict=True)
         ]
         table = self.table([*map(text_array, values[:texts]), *others])
         if not any(rejected):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +16,13 @@ from ..engine import storage, tables
 from ..engine.arrays import groups_by_size
 from ..engine.checkpoint import Checkpoint
 from . import types
+from .advice import no_such_column
 from .columns import Selection
 from .files import InputFile
 from .formats import is_read_whole, read_file
 from .options import InputOptions
 from .reading import DETAIL, REASON, Reading
+from .unpacking import open_archive
 
 MIN_PART_BYTES = 2 << 20
 MAX_PART_BYTES = 16 << 20
@@ -69,7 +72,8 @@ class ReadResult:
     causes: dict[int, tuple[str, str]] = field(default_factory=dict)
     """Each file's first unreadable row: the cause, and the row's start."""
     notices: set[str] = field(default_factory=set)
-    present: set[str] = field(default_factory=set)
+    present: dict[int, set[str]] = field(default_factory=dict)
+    """The selection's other columns that each file has."""
     available: dict[str, bool] = field(default_factory=dict)
 
 
@@ -79,7 +83,7 @@ def plan_sources(files: list[InputFile]) -> list[Source]:
     part_bytes = min(max(total // _PARTS_WANTED, MIN_PART_BYTES), MAX_PART_BYTES)
     ranges = []
     for index, file in enumerate(files):
-        count = 1 if file.compression or file.target else max(1, -(-file.size // part_bytes))
+        count = 1 if file.is_packed or file.target else max(1, -(-file.size // part_bytes))
         cuts = [file.size * n // count for n in range(count + 1)]
         ranges += [FileRange(index, file, cuts[n], cuts[n + 1]) for n in range(count)]
     sizes = (one.end - one.start + _COST_OF_A_FILE for one in ranges)
@@ -98,14 +102,30 @@ def most_readers(files: list[InputFile]) -> int:
 def probe(files: list[InputFile], options: InputOptions, selection: Selection) -> None:
     """Read the start of a few files of each kind, so that a wrong column stops the run at once."""
     seen: Counter[str] = Counter()
-    for file in files:
+    in_no_file, available = set(selection.others), dict[str, bool]()
+    for file, archive in _with_archives(files):
         seen[file.suffix] += 1
         if storage.is_remote(file.path) and is_read_whole(file, options):
-            continue  # It would be downloaded twice.
-        if seen[file.suffix] <= _FILES_PROBED and len(seen) < 20:
-            reading = Reading(file, options, selection, 0, min(file.size, 1 << 16))
+            in_no_file.clear()  # It would be downloaded twice.
+        elif in_no_file or (seen[file.suffix] <= _FILES_PROBED and len(seen) < 20):
+            end = min(file.size, 1 << 16)
+            reading = Reading(
+                file, options, selection, 0, end, available=available, archive=archive
+            )
             with contextlib.closing(read_file(reading)) as found:
                 next(found, None)
+            in_no_file &= reading.absent
+    if in_no_file:
+        place = files[0].name if len(files) == 1 else "The input"
+        raise no_such_column(place, selection.others[min(in_no_file)], list(available))
+
+
+def _with_archives(files: list[InputFile]) -> Iterator[tuple[InputFile, ZipFile | None]]:
+    """A zip file is opened once for its neighbouring members, since that reads its whole directory."""
+    for _, group in groupby(files, key=lambda file: file.path):
+        members = list(group)
+        with open_archive(members[0]) as archive:
+            yield from ((file, archive) for file in members)
 
 
 def read_source(
@@ -134,16 +154,18 @@ def read_source(
 def _tables(
     source: Source, options: InputOptions, selection: Selection, result: ReadResult
 ) -> Iterator[pa.Table]:
-    for index, file, start, end in source.ranges:
+    opened = _with_archives([one.file for one in source.ranges])
+    for (file, archive), (index, _, start, end) in zip(opened, source.ranges, strict=True):
         reading = Reading(
             file,
             options,
             selection,
             start,
             end,
-            result.notices,
-            result.present,
-            result.available,
+            notices=result.notices,
+            present=result.present.setdefault(index, set()),
+            available=result.available,
+            archive=archive,
         )
         for table in filter(len, read_file(reading)):
             result.rows[index] += len(table)

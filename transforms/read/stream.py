@@ -2,44 +2,17 @@
 
 import codecs
 import contextlib
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, Any
+from itertools import chain
+from typing import IO
 
 import pyarrow as pa
 
-from ..engine import storage
-from .files import InputFile
 from .reading import BLOCK_BYTES, Reading, Rejected
+from .unpacking import as_file, open_unpacked, pieces_of
 
 HEAD_BYTES = 1 << 18
-
-
-@contextlib.contextmanager
-def open_decompressed(file: InputFile) -> Iterator[IO[bytes]]:
-    with storage.open_file(storage.Entry(file.path, file.size, file.stamp)) as raw:
-        if file.compression:
-            yield io.BufferedReader(pa.CompressedInputStream(raw, file.compression), 1 << 16)
-        else:
-            yield raw
-
-
-class _Pieces(io.RawIOBase):
-    """Makes a file of an iterator's bytes."""
-
-    def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces = pieces
-        self._rest = memoryview(b"")
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, target: Any) -> int:
-        self._rest = self._rest or memoryview(next(filter(None, self._pieces), b""))
-        size = min(len(target), len(self._rest))
-        target[:size], self._rest = self._rest[:size], self._rest[size:]
-        return size
 
 
 @dataclass
@@ -100,21 +73,22 @@ class TextFile:
 @contextlib.contextmanager
 def open_text(reading: Reading) -> Iterator[TextFile]:
     encoding = reading.options.encoding
-    with open_decompressed(reading.file) as raw:
-        stream = raw if encoding == "utf-8" else _buffered(_transcode(raw, encoding))
+    with open_unpacked(reading.file, reading.archive) as raw:
+        stream = raw if encoding == "utf-8" else as_file(_transcode(raw, encoding))
         head = stream.read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
         if head.count(0) > len(head) // 8 or head.startswith((b"\xff\xfe", b"\xfe\xff")):
+            other = "utf-32" if encoding.startswith("utf-16") else "utf-16"
             raise reading.refuse(
-                f"is not {encoding} text. If it is UTF-16, --set input.encoding=utf-16; "
-                "if it is no text file, check its name's ending or set input.format."
+                f"is not {encoding} text. If it is no text file, check its name's ending or set "
+                f"input.format.\nIf it is {other.upper()}, --set input.encoding={other}"
             )
-        pieces = _pieces(head, stream)
+        pieces: Iterator[bytes] = chain([head], pieces_of(stream))
         ends_lines_in_cr = _ends_lines_in_cr(head)
         if ends_lines_in_cr:
             head = head.replace(b"\r", b"\n")
             pieces = (piece.replace(b"\r", b"\n") for piece in pieces)
-        is_plain = stream is raw and not reading.file.compression and not ends_lines_in_cr
-        yield TextFile(reading, head, _buffered(pieces), raw if is_plain else None)
+        is_plain = stream is raw and not reading.file.is_packed and not ends_lines_in_cr
+        yield TextFile(reading, head, as_file(pieces), raw if is_plain else None)
 
 
 def _ends_lines_in_cr(head: bytes) -> bool:
@@ -126,18 +100,8 @@ def _ends_lines_in_cr(head: bytes) -> bool:
 
 def _transcode(raw: IO[bytes], encoding: str) -> Iterator[bytes]:
     """A byte that the encoding lacks stays invalid, and so costs only its own row."""
-    texts = codecs.iterdecode(_pieces(b"", raw), encoding, errors="surrogateescape")
+    texts = codecs.iterdecode(pieces_of(raw), encoding, errors="surrogateescape")
     return (text.encode(errors="surrogatepass") for text in texts)
-
-
-def _pieces(head: bytes, stream: IO[bytes]) -> Iterator[bytes]:
-    yield head
-    while piece := stream.read(BLOCK_BYTES):
-        yield piece
-
-
-def _buffered(pieces: Iterator[bytes]) -> IO[bytes]:
-    return io.BufferedReader(_Pieces(pieces))
 
 
 def as_one_text(block: bytes) -> pa.Array | None:

@@ -11,7 +11,8 @@ import regex
 from ..engine.batch import ANNOTATIONS
 from ..engine.errors import InputError
 from ..read.columns import Selection
-from ..read.formats.records import Unusable, lookup
+from ..read.formats.records import Unusable
+from ..read.nested import lookup
 from ..read.values import without_surrogates
 from .options import NerOptions
 from .table import SPANS, Span
@@ -25,12 +26,12 @@ _INSIDE_A_WORD = regex.compile(rf"[\w--{_UNSPACED}]{{2}}", regex.V1)
 
 def with_spans(selection: Selection, options: NerOptions, keys: tuple[str, ...]) -> Selection:
     """`keys` are those that the user named for the spans."""
-    column, utf16 = selection.texts["text"], options.offsets == "utf16"
+    columns, utf16 = selection.texts["text"], options.offsets == "utf16"
     return replace(
         selection,
         others={**selection.others, ANNOTATIONS: ANNOTATIONS},
         types={ANNOTATIONS: SPANS},
-        adapt=partial(adapt, column=column, utf16=utf16, keys=keys),
+        adapt=partial(adapt, columns=columns, utf16=utf16, keys=keys),
         explain_absence=partial(_no_spans, keys or _SPAN_KEYS),
     )
 
@@ -44,16 +45,16 @@ def _no_spans(keys: tuple[str, ...], available: Sequence[str]) -> InputError:
 
 
 def adapt(
-    record: Any, column: str | None, utf16: bool, keys: tuple[str, ...] = ()
+    record: Any, columns: tuple[str, ...], utf16: bool, keys: tuple[str, ...] = ()
 ) -> dict[str, Any]:
     record = _as_record(record)
     if record.get("answer", "accept") != "accept":
         raise Unusable("not_accepted", f"the answer is {record['answer']}", has=[ANNOTATIONS])
     if isinstance(record.get("data"), dict):
-        record, keys = _from_label_studio(record, column), ()
+        record, keys = _from_label_studio(record, columns), ()
     elif record.get("offsets") == "characters":  # As the reader of CoNLL makes it.
         utf16, keys = False, (*keys, *_SPAN_KEYS)
-    text = without_surrogates(_text_of(record, column))
+    text = without_surrogates(_text_of(record, columns))
     items = _items(record, keys or _SPAN_KEYS)
     if items is None:
         if key := next((key for key, value in record.items() if _holds_spans(value)), None):
@@ -67,12 +68,12 @@ def adapt(
     return {**record, "text": text, ANNOTATIONS: spans}
 
 
-def text_alone(record: Any, column: str | None) -> dict[str, Any]:
+def text_alone(record: Any, columns: tuple[str, ...]) -> dict[str, Any]:
     """For a test set, whose texts count whatever their annotations are."""
     record = _as_record(record)
     if isinstance(record.get("data"), dict):
-        record = _task_data(record, column)
-    return {"text": without_surrogates(_text_of(record, column))}
+        record = _task_data(record, columns)
+    return {"text": without_surrogates(_text_of(record, columns))}
 
 
 def _as_record(value: Any) -> dict[str, Any]:
@@ -83,8 +84,8 @@ def _as_record(value: Any) -> dict[str, Any]:
     return value
 
 
-def _text_of(record: dict[str, Any], column: str | None) -> str:
-    for key in (column,) if column else _TEXT_KEYS:
+def _text_of(record: dict[str, Any], columns: tuple[str, ...]) -> str:
+    for key in columns or _TEXT_KEYS:
         if isinstance(text := lookup(record, key), str):
             return text
     keys = ", ".join(list(record)[:20])
@@ -113,13 +114,13 @@ def _holds_spans(value: Any) -> bool:
     return isinstance(first, list) and [*map(type, first[:3])] == [int, int, str]
 
 
-def _task_data(task: dict[str, Any], column: str | None) -> dict[str, Any]:
+def _task_data(task: dict[str, Any], columns: tuple[str, ...]) -> dict[str, Any]:
     texts = [value for value in task["data"].values() if isinstance(value, str)]
-    only_text = {"text": texts[0]} if len(texts) == 1 and not column else {}
+    only_text = {"text": texts[0]} if len(texts) == 1 and not columns else {}
     return task | task["data"] | only_text
 
 
-def _from_label_studio(task: dict[str, Any], column: str | None) -> dict[str, Any]:
+def _from_label_studio(task: dict[str, Any], columns: tuple[str, ...]) -> dict[str, Any]:
     """Of several people's annotations, the one marked as ground truth, or else the last."""
     given = task.get("annotations") or task.get("completions") or []
     done = [a for a in given if isinstance(a, dict) and not a.get("was_cancelled")]
@@ -129,7 +130,7 @@ def _from_label_studio(task: dict[str, Any], column: str | None) -> dict[str, An
     chosen = max(reversed(done), key=lambda annotation: bool(annotation.get("ground_truth")))
     values = [r.get("value") for r in chosen.get("result") or [] if isinstance(r, dict)]
     entities = [value for value in values if isinstance(value, dict) and "labels" in value]
-    return _task_data(task, column) | {"entities": entities} | dict.fromkeys(_SPAN_KEYS[1:])
+    return _task_data(task, columns) | {"entities": entities} | dict.fromkeys(_SPAN_KEYS[1:])
 
 
 def _spans(item: Any, text: str, utf16: bool) -> list[Span]:

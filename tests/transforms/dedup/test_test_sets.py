@@ -41,24 +41,24 @@ def test_a_test_set_is_read_by_its_own_name_and_header(
 
 
 @pytest.mark.parametrize(
-    ("settings", "name", "content", "mend"),
+    ("settings", "name", "content", "key"),
     [
-        (COLUMNS, "test.csv", f"{LEAK},a\n", ("[id,text]", "[text,label]")),
-        ({"input__format": "lines"}, "test.jsonl", json.dumps({"q": LEAK}), ("NAME", "q")),
-        (COLUMNS, "test.txt", LEAK.encode("cp1252"), ("", "")),
-        (COLUMNS, "test.txt", b"Zeile\n" * 20_000 + LEAK.encode("cp1252"), ("", "")),
+        (COLUMNS, "test.csv", f"{LEAK},a\n", "columns"),
+        ({"input__format": "lines"}, "test.jsonl", json.dumps({"q": LEAK}), "text_column"),
+        (COLUMNS, "test.txt", LEAK.encode("cp1252"), "encoding"),
+        (COLUMNS, "test.txt", b"Zeile\n" * 20_000 + LEAK.encode("cp1252"), "encoding"),
     ],
     ids=["columns in another order", "another key", "cp1252", "cp1252 far down"],
 )
 def test_one_that_cannot_be_told_is_refused_with_advice_that_works(
-    tmp_path, file, settings, name, content, mend
+    tmp_path, file, settings, name, content, key
 ):
     source = file("train.csv", TABLE if settings == COLUMNS else f"{LEAK}\n{OTHER}\n")
     with pytest.raises(InputError, match="The test set") as error:
         mill(tmp_path, source, dedup__against=file(name, content), **settings)
     advice = [line for line in str(error.value).splitlines() if "--set" in line]
-    advice = next(line for line in advice if mend[0] in line).partition("--set ")[2]
-    _, entry = parse_setting(shlex.split(advice.replace(*mend))[0])
+    advice = next(line for line in advice if key in line).partition("--set ")[2]
+    _, entry = parse_setting(shlex.split(advice)[0])
     out = mill(tmp_path, source, dedup__against=entry, **settings)
     assert out.column("text") == [OTHER]
     assert run(out.manifest["config"]) == out.manifest

@@ -1,15 +1,18 @@
 """Picks the reader for a file. A new format is added here."""
 
 import contextlib
-import zipfile
+import re
 from collections.abc import Generator, Iterator
 
 import pyarrow as pa
 
+from ..advice import naming_fields
 from ..files import FORMATS, InputFile
 from ..options import InputOptions
+from ..platforms.twitter import SCRIPT_START
 from ..reading import Reading, Rejected
 from ..stream import TextFile, open_text
+from ..unpacking import DAMAGE
 from .aligned import read_aligned
 from .columnar import read_arrow, read_parquet
 from .conll import read_conll
@@ -17,11 +20,22 @@ from .delimited import read_delimited
 from .json_document import read_json_document
 from .json_lines import read_json_lines, sample_values
 from .lines import read_document, read_lines
-from .shape import find_shape, table_delimiter
+from .shape import find_shape, first_rows, table_delimiter
 from .xlsx import read_xlsx
 
 _BINARY = {"parquet": read_parquet, "arrow": read_arrow, "xlsx": read_xlsx}
-_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".xz", ".xls")
+_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".xls")
+_MARKUP = {
+    "XML": (
+        (".xml", ".rss", ".atom", ".tmx", ".xliff", ".svg"),
+        r"<\?xml|<[A-Za-z][^<>]*>[ \t\r]*\n\s*<[A-Za-z]",
+    ),
+    "HTML": ((".html", ".htm", ".xhtml"), r"(?i:<!doctype\s|<html[\s>])"),
+    "JavaScript": ((".js", ".mjs"), r"(?:window\.[\w.$]+|(?:var|let|const) [\w$]+)\s*=\s*[\[{]"),
+    "WARC": ((".warc", ".wet", ".wat"), r"WARC/[0-9]"),
+}
+"""The endings and the start of files whose lines are no texts."""
+_JSON_START = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 
 def read_file(reading: Reading) -> Generator[pa.Table, None, None]:
@@ -31,7 +45,7 @@ def read_file(reading: Reading) -> Generator[pa.Table, None, None]:
 def is_read_whole(file: InputFile, options: InputOptions) -> bool:
     """Whether its first row can take all of its bytes."""
     name = options.format or FORMATS.get(file.suffix)
-    return name in _BINARY and (name != "parquet" or file.compression is not None)
+    return name in _BINARY and (name != "parquet" or file.is_packed)
 
 
 def _read_one(reading: Reading) -> Generator[pa.Table, None, None]:
@@ -55,7 +69,7 @@ def refusing_damage(reading: Reading) -> Iterator[None]:
     except UnicodeError as error:
         encoding = reading.options.encoding
         raise reading.refuse(f"is not {encoding} ({error}). Set input.encoding.") from None
-    except (OSError, pa.ArrowInvalid, zipfile.BadZipFile) as error:
+    except (OSError, pa.ArrowInvalid, *DAMAGE) as error:
         raise reading.refuse(
             f"cannot be read: {error}\nIf it is cut off or damaged, fetch it again."
         ) from None
@@ -67,6 +81,11 @@ def _read_text(file: TextFile, name: str | None) -> Iterator[pa.Table]:
         return read_lines(file)
     if name == "documents":
         return read_document(file)
+    start = file.head[:1000].decode(errors="replace").lstrip()
+    if name is None and SCRIPT_START.match(start):
+        return read_json_document(file)
+    if name is None and not _JSON_START.match(start):
+        _refuse_markup(file.reading, start)
     is_json = name in ("json", "jsonl") or file.head.lstrip().startswith((b'{"', b'["', b"[{"))
     if name == "conll" or (file.reading.selection.adapt and not is_json):
         return read_conll(file)
@@ -80,7 +99,18 @@ def _read_text(file: TextFile, name: str | None) -> Iterator[pa.Table]:
         return read_delimited(file, "\t")
     if file.head.lstrip().startswith(b"{") and _has_a_value_a_line(file):
         return read_json_lines(file)
-    return _read_unnamed(file)
+    return read_json_document(file) if _JSON_START.match(start) else _read_unnamed(file)
+
+
+def _refuse_markup(reading: Reading, start: str) -> None:
+    by_ending = [kind for kind, (endings, _) in _MARKUP.items() if reading.file.suffix in endings]
+    by_start = [kind for kind, (_, pattern) in _MARKUP.items() if re.match(pattern, start)]
+    if kinds := by_ending + by_start[::-1]:
+        raise reading.refuse(
+            f"is {kinds[0]}, whose lines are no texts. Export it as JSON or CSV, or leave it out.\n"
+            "To read each file as one text, --set input.format=documents\n"
+            "If each line is one text all the same, --set input.format=lines"
+        )
 
 
 def _has_a_value_a_line(file: TextFile) -> bool:
@@ -108,7 +138,9 @@ def _read_unnamed(file: TextFile) -> Iterator[pa.Table]:
     shape = find_shape(sample, file.reading, delimiter)
     if shape and len(shape.names) > 1:
         return read_delimited(file, delimiter)
+    naming = naming_fields(file.reading.selection, first_rows(sample, delimiter, delimiter))
+    as_lines = "\nIf each line is one text, --set input.format=lines"
     raise file.reading.refuse(
         f"looks like a table with no header, separated by {delimiter!r}. Name its fields, as in "
-        "--set 'input.columns=[id,date,text]'\nIf each line is one text, --set input.format=lines"
+        f"{naming}{as_lines if len(file.reading.selection.texts) == 1 else ''}"
     )

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from ...engine.arrays import TEXT
 from ...engine.errors import InputError
+from ..advice import no_such_column
 from ..columns import Selection
 from ..reading import DETAIL, REASON, Reading
 
@@ -17,10 +18,13 @@ def read_aligned(
 ) -> Generator[pa.Table, None, None]:
     source, target = reading.file, reading.file.target
     assert target is not None
+    if others := list(reading.selection.others.values()):
+        raise no_such_column(source.name, others[0], [])
     as_lines = replace(
         reading,
         options=reading.options.model_copy(update={"format": "lines"}),
-        selection=Selection({"text": None}, reading.selection.others),
+        selection=Selection({"text": ()}),
+        archive=None,
     )
     sides = [
         read(replace(as_lines, file=file, start=0, end=file.size)) for file in (source, target)

@@ -2,8 +2,8 @@
 
 import contextlib
 import io
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, islice
 from typing import IO, Any
 
 import pyarrow as pa
@@ -13,22 +13,24 @@ import pyarrow.parquet as pq
 from ..columns import fold
 from ..plain import leaves_of, plain, plain_bytes, value_bytes
 from ..reading import BLOCK_BYTES, Reading, Row
-from ..stream import open_decompressed
+from ..unpacking import open_unpacked
+from ..values import python_values
 
 _MAX_DECODED_BYTES = 32 << 20
 _ROWS_OF_UNKNOWN_SIZE = 256
+_ROWS_SAMPLED = 30
 
 
 @contextlib.contextmanager
 def open_seekable(reading: Reading) -> Iterator[IO[bytes]]:
-    with open_decompressed(reading.file) as file:
-        yield io.BytesIO(file.read()) if reading.file.compression else file
+    with open_unpacked(reading.file, reading.archive) as file:
+        yield io.BytesIO(file.read()) if reading.file.is_packed else file
 
 
 def read_parquet(reading: Reading) -> Iterator[pa.Table]:
     with open_seekable(reading) as source:
         file = pq.ParquetFile(source, buffer_size=BLOCK_BYTES, pre_buffer=False)
-        paths = _resolve(reading, file.schema_arrow)
+        paths = _resolve(reading, file.schema_arrow, lambda: file.iter_batches(_ROWS_SAMPLED))
         groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
         total = sum(group.num_rows for group in groups) or 1
         firsts = accumulate((group.num_rows for group in groups), initial=0)
@@ -74,8 +76,9 @@ def read_arrow(reading: Reading) -> Iterator[pa.Table]:
         is_stream = source.read(6) != b"ARROW1"
         source.seek(0)
         file = pa.ipc.open_stream(source) if is_stream else pa.ipc.open_file(source)
-        paths = _resolve(reading, file.schema)
-        for batch in file if is_stream else map(file.get_batch, range(file.num_record_batches)):
+        batches = file if is_stream else map(file.get_batch, range(file.num_record_batches))
+        paths = _resolve(reading, file.schema, lambda: batches)
+        for batch in batches:
             step = 1 + BLOCK_BYTES * len(batch) // (batch.nbytes + 1)
             for start in range(0, len(batch), step):
                 yield from _select(reading, batch.slice(start, step), paths)
@@ -88,12 +91,18 @@ def _paths(fields: Any, parent: tuple[str, ...] = ()) -> Iterator[tuple[str, ...
             yield from _paths(field.type, (*parent, field.name))
 
 
-def _resolve(reading: Reading, schema: pa.Schema) -> list[tuple[str, ...]]:
+def _resolve(
+    reading: Reading, schema: pa.Schema, batches: Callable[[], Iterable[pa.RecordBatch]]
+) -> list[tuple[str, ...]]:
+    def sample() -> list[Any]:
+        firsts = (batch.slice(0, _ROWS_SAMPLED).to_struct_array() for batch in islice(batches(), 1))
+        return [row for rows in firsts for row in python_values(plain(rows))]
+
     by_name = {".".join(path): path for path in _paths(schema)}
     parents = {".".join(path[:-1]) for path in by_name.values()}
     kept = set(map(fold, reading.selection.others.values()))
     names = [name for name in by_name if name not in parents or fold(name) in kept]
-    return [by_name[name] for name in reading.resolve(names)]
+    return [by_name[name] for name in reading.resolve(names, sample)]
 
 
 def _select(
@@ -118,7 +127,7 @@ def _select(
     except pa.ArrowInvalid:
         raw = zip(*(v.cast(pa.large_binary()).to_pylist() for v in values[:texts]), strict=True)
         at = 0
-        others = dict(zip(reading.selection.others, values[texts:], strict=True))
+        others = dict(zip(reading.others, values[texts:], strict=True))
         for table in reading.tables(_decoded(reading, row) for row in raw):
             for name, column in others.items():
                 index = table.column_names.index(name)
@@ -134,4 +143,4 @@ def _decoded(reading: Reading, texts: tuple[bytes | None, ...]) -> Row:
         ]
     except UnicodeDecodeError as error:
         return reading.undecodable(error.object)
-    return [*decoded, *[None] * len(reading.selection.others)]
+    return [*decoded, *[None] * len(reading.others)]

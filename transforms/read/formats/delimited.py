@@ -1,6 +1,7 @@
 """CSV, TSV and their like."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import pyarrow as pa
@@ -8,10 +9,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ...engine.arrays import series
+from ...engine.errors import InputError
+from ..advice import if_it_has_no_header
 from ..reading import Reading, Rejected, Row
 from ..stream import TextFile, as_one_text
 from .dialect import Record
-from .shape import NO_HEADER_HINT, Shape, find_shape, first_row
+from .shape import Shape, find_shape, first_rows
 
 _MAX_FAST_WIDTH = 200
 
@@ -22,9 +25,8 @@ def read_delimited(file: TextFile, usual: str) -> Iterator[pa.Table]:
         return
     shape = find_shape(sample, reading, usual)
     if shape is None:
-        reading.resolve(first_row(sample, usual), NO_HEADER_HINT)
-        raise reading.refuse(f"has no header that can be told from its rows.{NO_HEADER_HINT}")
-    table = _Table(reading, shape)
+        raise no_header(reading, first_rows(sample, usual, reading.options.delimiter))
+    table = _Table(reading, shape, sample)
     if reading.options.columns:
         table.check_names(sample[shape.first_row :])
     skip, pending = shape.first_row, b""
@@ -39,11 +41,23 @@ def read_delimited(file: TextFile, usual: str) -> Iterator[pa.Table]:
     yield from reading.tables(map(table.row, table.records(pending)))
 
 
+def no_header(reading: Reading, rows: list[list[str]]) -> InputError:
+    """Raises another error if the first row, taken for a header, names no text."""
+    hint = if_it_has_no_header(reading.selection, rows)
+    reading.resolve(rows[0], partial(_named, rows[0], rows[1:]), hint)
+    return reading.refuse(f"has no header that can be told from its rows.{hint}")
+
+
+def _named(names: list[str], rows: list[list[str]]) -> list[dict[str, str]]:
+    return [dict(zip(names, row, strict=False)) for row in rows]
+
+
 class _Table:
-    def __init__(self, reading: Reading, shape: Shape) -> None:
+    def __init__(self, reading: Reading, shape: Shape, sample: bytes) -> None:
         self.reading, self.dialect = reading, shape.dialect
         self.width = len(shape.names)
-        found = reading.resolve(shape.names)
+        self.is_padded = shape.is_padded(sample)
+        found = reading.resolve(shape.names, list)
         for name in found:
             if shape.names.count(name) > 1:
                 raise reading.refuse(f'has two columns named "{name}". Rename one of them.')
@@ -95,7 +109,8 @@ class _Table:
             content.decode()
         except UnicodeDecodeError:
             return self.reading.undecodable(content)
-        return [fields[index].decode() for index in self.picks]
+        values = [fields[index].decode() for index in self.picks]
+        return [value.strip(" ") for value in values] if self.is_padded else values
 
     def _last_record_end(self, data: bytes) -> int:
         """A guess from the number of quotes, which `_read_regular` then proves or rejects."""
@@ -134,6 +149,8 @@ class _Table:
             ),
         )
         values = [table[names[index]] for index in self.picks]
+        if self.is_padded:
+            values = [pc.ascii_trim(column, " ") for column in values]
         has_blank_text = pc.any(pc.equal(pc.ascii_ltrim_whitespace(values[0]), "")).as_py()
         if has_blank_text and series(text).str.contains(self._blank_row).item():
             return None

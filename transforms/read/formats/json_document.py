@@ -8,6 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from ..platforms import PLATFORMS
+from ..platforms.twitter import SCRIPT_START
 from ..reading import BLOCK_BYTES, Rejected
 from ..stream import TextFile
 from . import json_text
@@ -18,6 +20,7 @@ _TOKEN = re.compile(rf'{json_text.STRING}|[\[\]{{}},"]')
 _BAD_BYTE = re.compile("[\udc80-\udcff]")
 _WHOLE_OBJECT = 4 * BLOCK_BYTES
 """An object up to this size is parsed in one piece, which finds what an API page includes."""
+_PLATFORM_LISTS = [tuple(path.split(".")) for platform in PLATFORMS for path in platform.lists]
 
 
 def read_json_document(file: TextFile) -> Iterator[pa.Table]:
@@ -34,6 +37,10 @@ def read_json_document(file: TextFile) -> Iterator[pa.Table]:
     )
 
 
+def _leads_to_a_list(path: tuple[str, ...]) -> bool:
+    return any(len(path) < len(own) and own[: len(path)] == path for own in _PLATFORM_LISTS)
+
+
 class _Scanner:
     def __init__(self, file: TextFile) -> None:
         self.reading = file.reading
@@ -42,6 +49,8 @@ class _Scanner:
         self.has_bad_bytes = False
 
     def values(self) -> Iterator[Any]:
+        if self._peek() and (script := SCRIPT_START.match(self.text)):
+            self.at = script.end()
         while start := self._peek():
             if start == "[":
                 yield from self._elements()
@@ -57,29 +66,56 @@ class _Scanner:
         unsettled, wanted = Records(self.reading, []), self.reading.options.records
         rest: dict[str, Any] = {}
         streamed: list[str] = []
+        for key in self._keys():
+            if not wanted and self._peek() == "{" and _leads_to_a_list((key,)):
+                for record in self._nested((key,)):
+                    streamed = streamed or [key]
+                    yield record
+                continue
+            if self._peek() != "[":
+                rest[key] = self._value()
+                continue
+            elements = self._elements()
+            first = list(islice(elements, 20))
+            if key == wanted or (not wanted and unsettled.is_record_list(first)):
+                if streamed and not {(streamed[0],), (key,)} <= set(_PLATFORM_LISTS):
+                    raise unsettled.ambiguous([*streamed, key])
+                streamed.append(key)
+                yield from chain(first, elements)
+            else:
+                rest[key] = first
+                for _ in elements:
+                    pass
+        if not streamed:
+            yield next((value for value in rest.values() if isinstance(value, Rejected)), rest)
+
+    def _nested(self, path: tuple[str, ...]) -> Iterator[Any]:
+        """The records below this path, where a platform has them, such as in each of many chats."""
+        start = self._peek(required=True)
+        if start == "[" and path in _PLATFORM_LISTS:
+            yield from self._elements()
+        elif start == "[" and _leads_to_a_list(path):
+            self.at += 1
+            while self._peek(required=True) != "]":
+                yield from self._nested(path) if self._peek() == "{" else [self._value()]
+            self.at += 1
+        elif start == "{" and _leads_to_a_list(path):
+            for key in self._keys():
+                yield from self._nested((*path, key))
+        else:
+            self._value()
+
+    def _keys(self) -> Iterator[str]:
+        """Of the object that starts here. The caller takes each key's value before the next key."""
         self.at += 1
         while self._peek(required=True) != "}":
             key = self._try_whole(BLOCK_BYTES)
             if key is None or not isinstance(key[0], str) or self._peek() != ":":
                 raise self._broken("has an object with a broken key")
             self.at += 1
-            if self._peek(required=True) != "[":
-                rest[key[0]] = self._value()
-                continue
-            elements = self._elements()
-            first = list(islice(elements, 20))
-            if key[0] == wanted or (not wanted and unsettled.is_record_list(first)):
-                if streamed:
-                    raise unsettled.ambiguous([*streamed, key[0]])
-                streamed.append(key[0])
-                yield from chain(first, elements)
-            else:
-                rest[key[0]] = first
-                for _ in elements:
-                    pass
+            self._peek(required=True)
+            yield key[0]
         self.at += 1
-        if not streamed:
-            yield next((value for value in rest.values() if isinstance(value, Rejected)), rest)
 
     def _elements(self) -> Iterator[Any]:
         self.at += 1

@@ -66,7 +66,7 @@ def _rows(records: Records | None, values: list[Any]) -> Iterator[Row]:
 def _plain_schema(records: Records, first: Any) -> pa.Schema | None:
     """The selected fields' types, where all are simple enough for Arrow's parser."""
     selection = records.reading.selection
-    if selection.adapt or records.reading.options.records:
+    if selection.adapt or records.reading.options.records or set(records.found) - {twitter.TWITTER}:
         return None
     tree: dict[str, Any] = {}
     for path in [*records.texts, *selection.others.values()]:

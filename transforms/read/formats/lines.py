@@ -50,7 +50,4 @@ def _require_plain_text(reading: Reading) -> None:
             "has one text a line, and a pair needs two. Name the other side's file in "
             "input.target_paths, or this file's fields in input.columns."
         )
-    if reading.selection.others:
-        raise reading.refuse(
-            f'is plain text and has no column "{next(iter(reading.selection.others.values()))}".'
-        )
+    reading.absent = set(reading.selection.others)

@@ -1,15 +1,17 @@
 """Takes the selected values out of parsed JSON."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from .. import columns
-from ..platforms import twitter
+from ..nested import MISSING, lookup, paths_in
+from ..platforms import PLATFORMS
+from ..platforms.platform import NoPost, Platform
+from ..platforms.twitter import TWITTER
 from ..reading import Reading, Rejected, Row
 from ..values import as_text
 
-MISSING = object()
 _USUAL_LISTS = ("data", "statuses", "tweets", "posts", "results", "items", "records", "rows")
 
 
@@ -26,42 +28,43 @@ class Unusable(Exception):
         self.reason, self.detail, self.has, self.likely = reason, detail, has, likely
 
 
-def lookup(record: Any, path: str) -> Any:
-    """By a dotted path, in any letter case. A key may itself hold a dot."""
-    if not isinstance(record, dict):
-        return MISSING
-    if path in record:
-        return record[path]
-    if (key := columns.find(path, list(record))) is not None:
-        return record[key]
-    first, _, rest = path.partition(".")
-    return lookup(lookup(record, first), rest) if rest else MISSING
-
-
-def paths_in(records: Iterable[Any], depth: int = 4) -> list[str]:
-    """The dotted paths of values that are no objects, the shallow ones first."""
-    paths: dict[str, None] = {}
-    level = [("", record) for record in records if isinstance(record, dict)]
-    for _ in range(depth):
-        items = [(prefix + key, value) for prefix, r in level for key, value in r.items()]
-        paths.update((path, None) for path, value in items if not isinstance(value, dict))
-        level = [(path + ".", value) for path, value in items if isinstance(value, dict)]
-    return list(paths)
-
-
 class Records:
-    """The text's path is settled once for a file, from a sample of its values."""
+    """The platform, or else the text's path, is settled once for a file, from a sample of its values."""
 
     def __init__(self, reading: Reading, sample: list[Any]) -> None:
-        self.reading = reading
-        self.texts = [wanted or name for name, wanted in reading.selection.texts.items()]
+        self.reading, selection = reading, reading.selection
+        self.texts = [selection.names_for(name)[0] for name in selection.texts]
+        self._first_names = selection.names_for(next(iter(selection.texts)))
+        has_posts = "text" in selection.texts and not selection.adapt
+        self.platforms: tuple[Platform, ...] = PLATFORMS if has_posts else ()
         records = [record for value in sample for record in self.unwrap(value)]
-        if reading.selection.adapt is None and any(isinstance(r, dict) for r in records):
-            known = [path for path in self.texts if any(self._has(r, path) for r in records)]
-            self.texts = reading.resolve_texts([*dict.fromkeys([*paths_in(records), *known])])
-        if reading.selection.others and not reading.available:
-            reading.available.update(dict.fromkeys(paths_in(records)[:100], False))
-        self.holds_tweets = self.texts in (["text"], ["full_text"], ["data.text"])
+        self.found = [platform for platform in self.platforms if platform.has_records(records)]
+        """The sample's platforms."""
+        self._wrappers = [key for platform in self.found for key in platform.wrappers]
+        inner = [lookup(record, key) for key in self._wrappers for record in records]
+        if self.found and selection.guesses_text:
+            reading.has_names = True
+        elif selection.adapt is None and any(isinstance(r, dict) for r in records):
+            self._find_texts([*records, *inner])
+        if selection.others and not reading.available:
+            reading.available.update(dict.fromkeys(paths_in([*inner, *records])[:100], False))
+        reading.notices.update(f"Read as posts from {one.name}." for one in self.found)
+        if sample and self.platforms:
+            # Most of X's posts look like any record, so those that are cut short can come later.
+            self.platforms = tuple(dict.fromkeys([*self.found, TWITTER]))
+        self._giving_text = [
+            platform
+            for platform in self.platforms
+            if self.texts[0] in platform.text_keys
+            or (selection.guesses_text and platform in self.found)
+        ]
+
+    def _find_texts(self, records: list[Any]) -> None:
+        selection = self.reading.selection
+        named = (path for name in selection.texts for path in selection.names_for(name))
+        known = [path for path in named if any(self._has(record, path) for record in records)]
+        available = [*dict.fromkeys([*paths_in(records), *known])]
+        self.texts = self.reading.resolve_texts(available, lambda: records)
 
     def unwrap(self, value: Any) -> list[Any]:
         """The records in a page of results, or else the value itself."""
@@ -71,7 +74,12 @@ class Records:
             found = lookup(value, key)
             return found if isinstance(found, list) else [value if found is MISSING else found]
         is_annotated = self.reading.selection.adapt and not _ANNOTATED.isdisjoint(value)
-        if is_annotated or self._has(value, self.texts[0]):
+        for platform in () if "text" in value else self.platforms:
+            if records := platform.records_on(value):
+                return records
+            if platform.is_record(value):
+                return [value]
+        if is_annotated or self._has_text(value):
             return [value]
         lists = [key for key, item in value.items() if self.is_record_list(item)]
         if not lists or (self._guesses and any("." not in c for c in columns.candidates([*value]))):
@@ -93,16 +101,21 @@ class Records:
             return any(
                 [*map(type, r)] == [str, dict]
                 if isinstance(r, list)
-                else self._has(r, self.texts[0]) or self._has(r, "sentence")
+                else self._has_text(r) or self._has(r, "sentence")
                 for r in first
             )
-        return any(self._has(record, self.texts[0]) for record in first) or (
-            self._guesses and bool(columns.candidates(paths_in(first, 2)))
+        return (
+            any(map(self._has_text, first))
+            or any(platform.has_records(first) for platform in self.platforms)
+            or (self._guesses and bool(columns.candidates(paths_in(first, 2))))
         )
 
     @property
     def _guesses(self) -> bool:
-        return self.reading.selection.texts == {"text": None}
+        return self.reading.selection.guesses_text
+
+    def _has_text(self, record: Any) -> bool:
+        return any(self._has(record, path) for path in {self.texts[0], *self._first_names})
 
     @staticmethod
     def _has(record: Any, path: str) -> bool:
@@ -110,12 +123,9 @@ class Records:
         return value is not MISSING and not isinstance(value, dict)
 
     def rows(self, value: Any) -> Iterator[Row]:
-        records = self.unwrap(value)
-        included = twitter.included(value) if self.holds_tweets else {}
-        for record in records:
-            yield self.row(record, included)
+        return map(self.row, self.unwrap(value))
 
-    def row(self, record: Any, included: dict[str, Any] | None = None) -> Row:
+    def row(self, record: Any) -> Row:
         selection = self.reading.selection
         source = record
         if selection.adapt:
@@ -128,26 +138,42 @@ class Records:
                 return Rejected(_dump(record), error.detail, error.reason)
             source, values = adapted, [adapted["text"]]
         elif isinstance(record, dict):
-            values = [lookup(record, path) for path in self.texts]
-            if self.holds_tweets:
-                values[0] = twitter.full_text(record, included or {}) or values[0]
-        elif isinstance(record, str) and len(selection.names) == 1:
-            return (record,)
+            values = [self._first_text(record), *(lookup(record, path) for path in self.texts[1:])]
+        elif isinstance(record, str) and len(selection.texts) == 1:
+            values = [record]
         else:
             return Rejected(_dump(record), "is not a JSON object")
         for index, value in enumerate(values):
+            if isinstance(value, NoPost):
+                return Rejected("", value.kind, "not_a_post")
             if value is MISSING:
                 return Rejected(_dump(record), f'has no "{self.texts[index]}"', "missing_text")
             if isinstance(value, dict | list):
                 return Rejected(_dump(record), f'holds no text in "{self.texts[index]}"')
             values[index] = as_text(value)
         for name, path in selection.others.items():
-            value = lookup(source, path)
+            value = self._value(source, path)
             if value is not MISSING:
                 self.reading.present.add(name)
             absent: Any = [] if name in selection.types else None
             values.append(absent if value is MISSING else value)
         return values
+
+    def _first_text(self, record: dict[str, Any]) -> Any:
+        for platform in self._giving_text:
+            if platform.is_record(record):
+                return platform.text(record)
+        for path in (self.texts[0], *self._first_names):
+            if (value := self._value(record, path)) is not MISSING:
+                break
+        return value
+
+    def _value(self, record: Any, path: str) -> Any:
+        value = lookup(record, path)
+        for key in self._wrappers:
+            if value is MISSING:
+                value = lookup(lookup(record, key), path)
+        return value
 
 
 def _dump(record: Any) -> str:

@@ -12,7 +12,6 @@ from .dialect import Dialect, Record
 DELIMITERS = ",\t;|"
 TITLE_ROWS = 30
 """How far down a header may be."""
-NO_HEADER_HINT = "\nIf the file has no header, name its fields: --set 'input.columns=[id,text]'"
 _ROWS_COMPARED = 300
 
 
@@ -23,13 +22,22 @@ class Shape:
     first_row: int
     """The offset at which the data begins."""
 
+    def is_padded(self, sample: bytes) -> bool:
+        """Whether the separator comes with a space, as in `a, b`, which is no part of a field."""
+        records = islice(self.dialect.records(sample[self.first_row :]), _ROWS_COMPARED)
+        rows = [record.fields for record in records if len(record.fields) == len(self.names)]
+        filled = ([f for f in column if f] for column in list(zip(*rows, strict=True))[1:])
+        return any(
+            sum(field.startswith(b" ") for field in fields) > 0.9 * len(fields) for fields in filled
+        )
+
 
 def is_header(cells: Sequence[str], reading: Reading) -> int:
     """2 if these cells name every text column, 1 if they hold a candidate for the text."""
-    texts = reading.selection.texts
-    if all(columns.find(wanted or name, cells) for name, wanted in texts.items()):
+    selection = reading.selection
+    if all(columns.find_any(selection.names_for(name), cells) for name in selection.texts):
         return 2
-    return int(texts == {"text": None} and bool(columns.candidates(cells)))
+    return int(selection.guesses_text and bool(columns.candidates(cells)))
 
 
 def header_row(rows: Sequence[Sequence[str]], reading: Reading) -> int | None:
@@ -61,12 +69,16 @@ def find_shape(sample: bytes, reading: Reading, usual: str) -> Shape | None:
     return Shape(Dialect(shape.dialect.delimiter, quote), shape.names, shape.first_row)
 
 
-def first_row(sample: bytes, usual: str) -> list[str]:
-    """The likeliest header, for a message."""
-    delimiter = table_delimiter(sample) or usual
-    records = list(islice(Dialect(delimiter, '"').records(sample), TITLE_ROWS))
-    width = usual_width(records)
-    return next((_cells(r) for r in records if r.filled == width), _cells(records[0]))
+def first_rows(sample: bytes, usual: str, delimiter: str | None) -> list[list[str]]:
+    """For a message: the likeliest header and some rows, by the separator that fits best."""
+
+    def split_at(delimiter: str) -> list[list[str]]:
+        records = list(islice(Dialect(delimiter, '"').records(sample), TITLE_ROWS))
+        width = usual_width(records)
+        return [_cells(record)[:width] for record in records if record.filled == width] or [[]]
+
+    tables = map(split_at, delimiter or usual + DELIMITERS.replace(usual, ""))
+    return max(tables, key=lambda rows: (len(rows[0]) > 1, len(rows), len(rows[0])))
 
 
 def table_delimiter(sample: bytes) -> str | None:

@@ -11,7 +11,8 @@ from .. import columns
 from ..reading import Reading
 from ..values import as_text
 from .columnar import open_seekable
-from .shape import NO_HEADER_HINT, TITLE_ROWS, header_row
+from .delimited import no_header
+from .shape import TITLE_ROWS, header_row
 
 MAX_UNPACKED_BYTES = 1 << 30
 """A sheet is parsed in memory."""
@@ -33,7 +34,7 @@ def read_xlsx(reading: Reading) -> Iterator[pa.Table]:
 
 
 def _read_sheets(reading: Reading, book: Any) -> Iterator[pa.Table]:
-    passed_over: dict[str, list[str]] = {}
+    passed_over: dict[str, list[list[str]]] = {}
     found = False
     for name in book.sheet_names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
@@ -44,18 +45,18 @@ def _read_sheets(reading: Reading, book: Any) -> Iterator[pa.Table]:
         header = _header(reading, labels)
         if header is None:
             if top:
-                passed_over[name] = [cell for cell in max(labels, key=_filled) if cell]
+                passed_over[name] = labels[labels.index(max(labels, key=_filled)) :]
             continue
         found, (names, first) = True, header
-        picks = [names.index(column) for column in reading.resolve(names)]
+        picks = [names.index(column) for column in reading.resolve(names, list)]
         texts = len(reading.selection.texts)
         yield from reading.tables(
             [as_text(row[at]) if n < texts else row[at] for n, at in enumerate(picks)]
             for row in chain(top[first:], rows)
         )
-    for name, names in passed_over.items():
+    for name, labels in passed_over.items():
         if not found:
-            reading.resolve(names, NO_HEADER_HINT)
+            raise no_header(reading, labels)
         reading.notices.add(f'The sheet "{name}" of {reading.file.name} has no text column.')
 
 

@@ -1,47 +1,92 @@
-"""Finds a post's whole text in what Twitter's API returns, where `text` is often cut short."""
+"""X and Twitter: the API's versions 1 and 2, where `text` is often cut short, and the archive."""
 
 import re
 from typing import Any
 
-MARKERS = ("full_text", "extended_tweet", "retweeted_status", "referenced_tweets", "note_tweet")
-"""A record with none of these keys has nothing longer than its `text`."""
+from .platform import Export, NoPost, Platform, Record, get, list_at, text_at
 
+MARKERS = (
+    "full_text", "extended_tweet", "retweeted_status", "referenced_tweets", "referenced_posts",
+    "note_tweet", "note_post",
+)  # fmt: skip
+"""A post with none of these keys has nothing longer than its `text`."""
+SCRIPT_START = re.compile(r"\s*(?:window\.YTD|Grailbird\.data)\.[\w.]+\s*=\s*")
+"""The archive's files are JSON behind this."""
+
+_SIGNS = frozenset([*MARKERS, "edit_history_tweet_ids", "edit_history_post_ids"])
+_TEXTS = (
+    ("note_post", "text"), ("note_tweet", "text"), ("extended_tweet", "full_text"), ("full_text",),
+    ("text",),
+)  # fmt: skip
+_NO_POSTS = {
+    ("like", "tweetId"): "a like",
+    ("delete", "status"): "a notice of deletion",
+    ("limit", "track"): "a notice of a limit",
+}
 _RETWEET = re.compile(r"RT @\w+: ")
+_ORIGINAL = "corpusmill:retweeted"
 
 
-def included(page: Any) -> dict[str, Any]:
-    """API v2 sends retweeted posts beside the page, by id."""
-    posts = _get(page, "includes", "tweets")
-    return {str(_get(post, "id")): post for post in posts} if isinstance(posts, list) else {}
+def _post_in(record: Record) -> Record:
+    for key in () if "text" in record else TWITTER.wrappers:
+        if isinstance(post := record.get(key), dict):
+            return post
+    return record
 
 
-def full_text(record: dict[str, Any], included: dict[str, Any]) -> str | None:
-    post = (
-        record["data"] if "text" not in record and isinstance(record.get("data"), dict) else record
+def _is_record(record: Record) -> bool:
+    if not _SIGNS.isdisjoint(post := _post_in(record)):
+        return bool(_own_text(post))
+    return len(record) == 1 and any(
+        get(record, *path) for path in (("noteTweet", "core"), *_NO_POSTS)
     )
-    if not any(marker in post for marker in MARKERS):
-        return None
-    text = _own_text(post)
-    marker = _RETWEET.match(text or "")
-    original = _own_text(_retweeted(post, included)) if marker else None
+
+
+def _text(record: Record) -> str | NoPost:
+    post = _post_in(record)
+    text = _own_text(post) or text_at(record, "noteTweet", "core", "text")
+    if not text:
+        return NoPost(next((kind for at, kind in _NO_POSTS.items() if get(record, *at)), "no text"))
+    marker = _RETWEET.match(text)
+    places = (
+        (record.get(_ORIGINAL), _reference(post), post.get("retweeted_status")) if marker else ()
+    )
+    original = next(filter(None, map(_own_text, places)), "")
     return marker[0] + original if marker and original else text
 
 
-def _own_text(post: Any) -> str | None:
-    places = (("note_tweet", "text"), ("extended_tweet", "full_text"), ("full_text",), ("text",))
-    texts = (_get(post, *place) for place in places)
-    return next((text for text in texts if text and isinstance(text, str)), None)
+def _own_text(post: Any) -> str:
+    return next(filter(None, (text_at(post, *place) for place in _TEXTS)), "")
 
 
-def _retweeted(post: dict[str, Any], included: dict[str, Any]) -> Any:
-    references = post.get("referenced_tweets")
-    for reference in references if isinstance(references, list) else ():
-        if _get(reference, "type") == "retweeted":
-            return included.get(str(reference.get("id")), reference)
-    return post.get("retweeted_status")
+def _reference(post: Any) -> Any:
+    references = list_at(post, "referenced_posts") or list_at(post, "referenced_tweets")
+    return next((one for one in references if get(one, "type") in ("retweeted", "reposted")), None)
 
 
-def _get(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
+def _on_page(page: Record) -> list[Any]:
+    """Version 2 sends retweeted posts beside the page's own, by id. A stream's page has one post."""
+    included = list_at(page, "includes", "posts") or list_at(page, "includes", "tweets")
+    if not included or "text" in page:
+        return []
+    by_id = {str(get(post, "id")): post for post in included}
+
+    def completed(record: Any) -> Any:
+        reference = _reference(_post_in(record)) if isinstance(record, dict) else None
+        return record | {_ORIGINAL: by_id.get(str(reference.get("id")))} if reference else record
+
+    return list(map(completed, list_at(page, "data") or [page]))
+
+
+TWITTER = Platform(
+    "X (Twitter)",
+    _is_record,
+    _text,
+    on_page=_on_page,
+    wrappers=("tweet", "data"),
+    text_keys=("text", "full_text", "data.text", "tweet.full_text"),
+    export=Export(
+        posts=r"(?:data/)?(?:tweets?|note-tweet|community-tweet)(?:-part[0-9]+)?\.js",
+        others=r"(?:data/)?(?:[^/]+\.js|[^/]+_media/.*)|assets/.*|Your archive\.html",
+    ),
+)
