@@ -172,3 +172,9 @@ def test_no_real_retweet_is_cut_short(name):
         text for text in texts_in(shared(f"data/exports/{name}")) if text.startswith("RT @")
     ]
     assert retweets and not any(len(text) <= 140 and text.endswith("…") for text in retweets)
+
+
+def test_a_comma_before_a_closing_bracket(file):
+    lines = '{"text": "a,}", "tags": [1,],}\n{"text": "b" , }\n'
+    assert texts_in(file("a.jsonl", lines)) == ["a,}", "b"]
+    assert texts_in(file("a.json", f"[{lines}]")) == ["a,}", "b"]

@@ -84,7 +84,7 @@ def _read_text(file: TextFile, name: str | None) -> Iterator[pa.Table]:
     start = file.head[:1000].decode(errors="replace").lstrip()
     if name is None and SCRIPT_START.match(start):
         return read_json_document(file)
-    if name is None and not _JSON_START.match(start):
+    if name is None and start and not _JSON_START.match(start):
         _refuse_markup(file.reading, start)
     is_json = name in ("json", "jsonl") or file.head.lstrip().startswith((b'{"', b'["', b"[{"))
     if name == "conll" or (file.reading.selection.adapt and not is_json):

@@ -1,5 +1,6 @@
 """Parses JSON text within a limit on nesting."""
 
+import contextlib
 import json
 import re
 from itertools import accumulate
@@ -12,6 +13,7 @@ DECODER = json.JSONDecoder(strict=False)
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 
 _NOT_A_BRACKET = re.compile(rf'(?:{STRING}|[^\[\]{{}}"]++|"[\s\S]*)++')
+_STRING_OR_LAST_COMMA = re.compile(rf'({STRING}|"[\s\S]*)|,(?=\s*+[\]}}])')
 _STEP = {"[": 1, "{": 1, "]": -1, "}": -1}
 
 
@@ -29,4 +31,6 @@ def parse(text: str) -> Any:
     try:
         return DECODER.decode(text)
     except ValueError as error:
+        with contextlib.suppress(ValueError):  # Editing by hand leaves a comma before a bracket.
+            return DECODER.decode(_STRING_OR_LAST_COMMA.sub(r"\1", text))
         return Rejected(text, f"not valid JSON: {getattr(error, 'msg', error)}")

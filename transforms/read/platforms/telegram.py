@@ -4,7 +4,7 @@ from .platform import Export, NoPost, Platform, Record, text_at
 
 
 def _is_record(record: Record) -> bool:
-    if not isinstance(record.get("id"), int):
+    if "id" not in record:
         return False
     if record.get("type") == "message":
         return isinstance(record.get("text"), str | list)
