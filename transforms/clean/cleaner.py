@@ -40,7 +40,8 @@ class Shielded:
 
     def apply(self, texts: pl.Series) -> pl.Series:
         after = self.rule.apply(texts)
-        rows = (texts.str.contains(self.kept_gate) & (after != texts)).arg_true()
+        changed = (after != texts).arg_true()
+        rows = changed.filter(texts.gather(changed).str.contains(self.kept_gate))
         if rows.is_empty():
             return after
         careful = texts.gather(rows)
@@ -65,13 +66,14 @@ class GatedSteps:
     steps: tuple["CleaningStep | GatedSteps", ...]
     gate: str
 
-    @staticmethod
-    def of(steps: Iterable["CleaningStep | GatedSteps"]) -> "GatedSteps":
-        steps = tuple(steps)
-        return GatedSteps(steps, "|".join(dict.fromkeys(f"(?:{s.gate})" for s in steps if s.gate)))
-
 
 CleaningStep = Rule | Shielded
+
+
+def _gated(*steps: CleaningStep | GatedSteps) -> list[GatedSteps]:
+    """These steps as one group, or nothing if there are none."""
+    gate = "|".join(dict.fromkeys(f"(?:{step.gate})" for step in steps if step.gate))
+    return [GatedSteps(steps, gate)] if steps else []
 
 
 class Cleaner:
@@ -149,7 +151,7 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         return [Shielded(rule, finders, gate) if finders else rule for rule in rules]
 
     and_code = kept | {CODE.gate: (CODE,)}
-    repairs = (
+    repairs = _gated(
         *when(options.escapes, *escapes.ESCAPES),
         *when(options.html, markup.HTML),
         *when(options.entities, repair.ENTITIES),
@@ -164,7 +166,7 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         for own in options.patterns
     )
     trim = when(options.whitespace, Trim("whitespace", " " + GAP + "\n" * options.keep_line_breaks))
-    rare = (
+    before_emoji = _gated(
         *links[1:],
         # Not shielded: an address is as personal inside a link as outside.
         *when(not keeps_emails, personal.email_rule(stand_in("emails"))),
@@ -176,18 +178,22 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         *shielded(
             and_code, *when(options.faces, symbols.face_rule(symbols.FACES + options.extra_faces))
         ),
+    )
+    marks = shielded(
+        and_code,
+        *when(options.plain_punctuation, *punctuation.PLAIN_PUNCTUATION),
+        *when(options.plus_and_star_runs, *punctuation.PLUS_AND_STAR_RUNS),
+        *when(options.pipes, *punctuation.PIPES),
+        *when(options.repeated_marks, *punctuation.REPEATED_MARKS),
+        *when(options.surplus_brackets, punctuation.SURPLUS_BRACKETS),
+    )
+    rare = _gated(
+        *before_emoji,
         *when(options.emoji == "remove", *symbols.EMOJI),
         *when(options.emoji == "name", symbols.EMOJI_NAMES),
-        *shielded(
-            and_code,
-            *when(options.plain_punctuation, *punctuation.PLAIN_PUNCTUATION),
-            *when(options.plus_and_star_runs, *punctuation.PLUS_AND_STAR_RUNS),
-            *when(options.pipes, *punctuation.PIPES),
-            *when(options.repeated_marks, punctuation.REPEATED_MARKS),
-            *when(options.surplus_brackets, punctuation.SURPLUS_BRACKETS),
-        ),
+        *_gated(*marks),
         *when(options.whitespace, *spacing.whitespace_rules(options.keep_line_breaks)),
         *trim,
         GatedSteps(spacing.CLOSE_GAPS, GAP),
     )
-    return [*([GatedSteps.of(repairs)] if repairs else []), *links[:1], *trim, GatedSteps.of(rare)]
+    return [*repairs, *links[:1], *trim, *rare]

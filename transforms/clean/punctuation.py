@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import regex
 
-from .rule import GAP, Edit, Pattern, Scan
+from .rule import GAP, Edit, Pattern, Scan, narrowed
 
 _PLUS_RUN = re.compile(r"\+{2,}")
 _NAME_WITH_PLUSES = regex.compile(
@@ -72,29 +72,29 @@ def find_pipes_in_words(text: str) -> Iterator[Edit]:
 
 _ASKING = "!?¡¿！？﹗﹖︕︖؟‽՜՞፧⸮"
 _FULL_STOPS = ".。．｡۔।။።։"
-_LINES = "=~_"
-_MARK_RUN = re.compile(rf"([{_ASKING}{_FULL_STOPS}{_LINES}…-])(?:(?<=[{_ASKING}])[{_ASKING}]+|\1+)")
+_TIMES_KEPT = dict.fromkeys(_ASKING, 1) | dict.fromkeys(_FULL_STOPS, 3) | {"…": 2}
+"""Three stops are an ellipsis, and so are two `…` in Chinese and Japanese."""
+_LONG_RUN = "|".join(f"([{mark}]{{{times}}})[{mark}]+" for mark, times in _TIMES_KEPT.items())
+_KEPT_OF_A_RUN = "".join(f"${{{group + 1}}}" for group in range(len(_TIMES_KEPT)))
+_MIXED_RUN = re.compile(f"[{_ASKING}]{{3,}}")
+_LINE = re.compile(r"([-=~_])\1+")
 _FLAG = re.compile(r"""(?<![^\s(\["'„“=/])--[a-z]""")
 
 
-def find_repeated_marks(text: str) -> Iterator[Edit]:
-    for run in _MARK_RUN.finditer(text):
-        (start, end), mark = run.span(), run[1]
-        if mark in _ASKING:
-            rest = "".join(dict.fromkeys(run[0]))
-        elif mark == "-":
-            rest = "--" if _FLAG.match(text, start) else "-"
-        elif mark in _LINES:
-            stands_alone = not (text[start - 1 : start] + text[end : end + 1]).strip()
-            rest = mark if stands_alone and end - start > 2 else run[0]
-        else:  # Three stops are an ellipsis, and so are two `…` in Chinese and Japanese.
-            rest = run[0][: 2 if mark == "…" else 3]
-        if rest != run[0]:
-            yield (
-                Edit(start + len(rest), end, "")
-                if run[0].startswith(rest)
-                else Edit(start, end, rest)
-            )
+def find_mixed_runs(text: str) -> Iterator[Edit]:
+    """Of `?!?!`, each mark stays once."""
+    for run in _MIXED_RUN.finditer(text):
+        yield narrowed(run.start(), run[0], "".join(dict.fromkeys(run[0])))
+
+
+def find_lines(text: str) -> Iterator[Edit]:
+    """Dashes, except a command's flag, and three or more other signs that stand alone."""
+    for run in _LINE.finditer(text):
+        start, end = run.span()
+        stands_alone = not (text[start - 1 : start] + text[end : end + 1]).strip()
+        is_dash = run[1] == "-" and not _FLAG.match(text, start)
+        if is_dash or (stands_alone and end - start > 2):
+            yield Edit(start + 1, end, "")
 
 
 _ends_a_name = re.compile(r"[\w$]").fullmatch
@@ -127,10 +127,10 @@ PLUS_AND_STAR_RUNS = (
     Scan("plus_and_star_runs", r"\*\*", find_star_runs),
 )
 PIPES = (Scan("pipes", r"\|\|", find_pipe_runs), Scan("pipes", r"[^ ]\|[^ ]", find_pipes_in_words))
-REPEATED_MARKS = Scan(
-    "repeated_marks",
-    rf"[{_ASKING}]{{2}}|[{_FULL_STOPS}]{{4}}|………|--|===|~~~|___",
-    find_repeated_marks,
+REPEATED_MARKS = (
+    Pattern("repeated_marks", _LONG_RUN, _KEPT_OF_A_RUN),
+    Scan("repeated_marks", _MIXED_RUN.pattern, find_mixed_runs),
+    Scan("repeated_marks", "--|===|~~~|___", find_lines),
 )
 SURPLUS_BRACKETS = Scan("surplus_brackets", r"\(\(|\)\)", find_surplus_brackets)
 PLAIN_PUNCTUATION = tuple(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from ..engine.arrays import TEXT, bytes_of, series
 from ..engine.batch import DERIVED, Batch
 from ..engine.step import Step
 from ..read.values import distinct_texts
+from .spaces import hash_spaces
 
 KEY_HIGH, KEY_LOW = DERIVED + "key_high", DERIVED + "key_low"
 """Both are zero for an empty key, which matches nothing."""
@@ -30,7 +30,7 @@ _RETWEET_MARKERS = r"^(?:\s*RT\s*(?:@\w+|\[USER\])?\s*:)+"
 _OTHER_MARK = r"[^\w\x00-\x7f]"
 _SIDE_END, _ROW_END = b"\xff", b"\xfe"
 """No UTF-8 text has these bytes."""
-_IS_IN_A_WORD = bytes(bytes([byte]).isalnum() or 0x80 <= byte < 0xFE for byte in range(256))
+_BYTES = pa.large_binary()
 
 
 def recipe(clean: CleanOptions, texts: int) -> dict[str, Any]:
@@ -66,14 +66,17 @@ def keying_step(clean: CleanOptions) -> Step:
 
 
 def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
-    sides = [_close_to_marks(key_texts(series(batch[name]), clean)) for name in batch.texts]
-    content = _with_spaces_between_words(sides)
-    high, low = _high_halves(content), _low_halves(content)
-    split_hashes = _high_halves(_with_spaces_between_words(sides[:1])) if sides[1:] else high.copy()
-    is_empty = low == xxh3_64_intdigest(_SIDE_END * (len(sides) - 1))
-    high[is_empty] = low[is_empty] = 0
+    sides = [key_texts(series(batch[name]), clean).to_arrow() for name in batch.texts]
+    content, offsets = _joined(sides)
+    keys = _digests_without_spaces(content)
+    split_hashes = (_digests_without_spaces(_joined(sides[:1])[0]) if sides[1:] else keys)[
+        :, 0
+    ].copy()
+    is_empty = (keys == _digests([_SIDE_END * (len(sides) - 1)])).all(axis=1)
+    keys[:, 1] ^= hash_spaces(content, offsets)
+    keys[is_empty] = 0
     split_hashes[is_empty] = hash_texts(batch[batch.texts[0]].filter(is_empty).to_pylist())
-    return batch.with_columns({KEY_HIGH: high, KEY_LOW: low, SPLIT_HASH: split_hashes})
+    return batch.with_columns({KEY_HIGH: keys[:, 0], KEY_LOW: keys[:, 1], SPLIT_HASH: split_hashes})
 
 
 def add_source_keys(batch: Batch, clean: CleanOptions) -> Batch:
@@ -91,32 +94,20 @@ def hash_texts(texts: Iterable[str]) -> np.ndarray:
     return np.fromiter((xxh3_64_intdigest(text.encode()) for text in texts), np.uint64)
 
 
-def _close_to_marks(texts: pl.Series) -> pa.Array:
-    """Removes the spaces beside marks past ASCII, so that single bytes can decide on the others."""
-    closed = texts.str.replace_all(f" ({_OTHER_MARK}) ?|({_OTHER_MARK}) ", "${1}${2}")
-    return closed.to_arrow().cast(pa.large_binary())
+def _joined(sides: list[pa.Array]) -> tuple[np.ndarray, np.ndarray]:
+    """The bytes of all rows, and their offsets. One call can then strip them all, and one part them."""
+    side_end, row_end, nothing = (pa.scalar(b, _BYTES) for b in (_SIDE_END, _ROW_END, b""))
+    pieces = [piece for side in sides for piece in (side.cast(_BYTES), side_end)][:-1]
+    return bytes_of(pc.binary_join_element_wise(*pieces, row_end, nothing).view(TEXT))
 
 
-def _with_spaces_between_words(sides: list[pa.Array]) -> bytes:
-    """All rows in one, each with a `_ROW_END`. ` Stau, A 3 ` becomes `Stau,A 3`."""
-    side_end, row_end, nothing = (
-        pa.scalar(b, pa.large_binary()) for b in (_SIDE_END, _ROW_END, b"")
-    )
-    pieces = [*chain(*((side, side_end) for side in sides))][:-1]
-    joined = bytes_of(pc.binary_join_element_wise(*pieces, row_end, nothing).view(TEXT))[0]
-    in_a_word = np.frombuffer(joined.tobytes().translate(_IS_IN_A_WORD), bool)
-    stays = joined != ord(" ")
-    stays[1:-1] |= in_a_word[:-2] & in_a_word[2:]
-    return joined[stays].tobytes()
+def _digests_without_spaces(content: np.ndarray) -> np.ndarray:
+    return _digests(content.tobytes().translate(None, b" ").split(_ROW_END)[:-1])
 
 
-def _high_halves(content: bytes) -> np.ndarray:
-    rows = content.translate(None, b" ").split(_ROW_END)[:-1]
-    return np.frombuffer(b"".join(map(xxh3_128_digest, rows)), ">u8")[::2].astype(np.uint64)
-
-
-def _low_halves(content: bytes) -> np.ndarray:
-    return np.fromiter(map(xxh3_64_intdigest, content.split(_ROW_END)[:-1]), np.uint64)
+def _digests(contents: Iterable[bytes]) -> np.ndarray:
+    digests = b"".join(map(xxh3_128_digest, contents))
+    return np.frombuffer(digests, ">u8").astype(np.uint64).reshape(-1, 2)
 
 
 def first_with_same_key(high: np.ndarray, low: np.ndarray, order: np.ndarray) -> np.ndarray:

@@ -67,6 +67,13 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
+def sums_of(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """[1, 2, 3] with the offsets [0, 2, 2, 3] -> [3, 0, 3]. They wrap around at 64 bits."""
+    totals = np.zeros(len(values) + 1, np.uint64)
+    np.cumsum(values, out=totals[1:])
+    return np.diff(totals[offsets])
+
+
 def owners(offsets: np.ndarray, items: np.ndarray) -> np.ndarray:
     """The list that holds each item: the offsets [0, 2, 5] and the items [1, 2] -> [0, 1]"""
     return np.searchsorted(offsets, items, side="right") - 1

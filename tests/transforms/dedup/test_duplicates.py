@@ -1,10 +1,10 @@
 import random
-from itertools import pairwise
+from itertools import combinations
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +12,7 @@ from corpusmill.pipelines import CorpusmillError, InputError
 from corpusmill.transforms.clean.options import NO_CLEANING, CleanOptions
 from corpusmill.transforms.clean.rows import cleaning_step
 from corpusmill.transforms.dedup.keys import KEY_HIGH, KEY_LOW, add_keys
+from corpusmill.transforms.engine.arrays import mix
 from corpusmill.transforms.engine.batch import POSITION, Batch
 from corpusmill.transforms.read import sources
 from corpusmill.transforms.write import shards
@@ -40,26 +41,25 @@ def test_the_shared_cases_whatever_is_done_with_links_and_mentions(links, mentio
 def test_a_stored_key_never_changes():
     import xxhash
 
-    high = xxhash.xxh3_128_intdigest("Grüße,ausKöln".encode()) >> 64
-    low = xxhash.xxh3_64_intdigest("Grüße,aus Köln".encode())
-    assert keys_of(["RT @a: Grüße, aus Köln https://t.co/a"]) == [(high, low)]
+    high, low = divmod(xxhash.xxh3_128_intdigest("Grüße,ausKöln".encode()), 1 << 64)
+    spaces = int(mix(np.array([len("Grüße,aus".encode())], np.uint64))[0])
+    assert keys_of(["RT @a: Grüße, aus Köln https://t.co/a"]) == [(high, low ^ spaces)]
 
 
-@given(st.lists(odd_texts, min_size=1, max_size=8))
-def test_a_space_counts_between_letters_or_digits_alone(texts):
-    import xxhash
+@given(st.lists(odd_texts, min_size=1, max_size=8), st.randoms())
+def test_a_space_counts_between_letters_or_digits_alone(texts, rng):
+    def spaced(text):
+        return "".join(character + rng.choice(["", "", " ", "\n "]) for character in text)
 
-    words = pl.Series(texts).str.extract_all(r"[\w--_]+|\S").to_list()
-    is_word = {w: pl.Series([w]).str.contains(r"[\w--_]").item() for row in words for w in row}
-    spaced = [
-        "".join(" " * (is_word[a] and is_word[b]) + b for a, b in pairwise(row)) for row in words
-    ]
-    expected = [
-        xxhash.xxh3_64_intdigest((row[0] + rest).encode()) if row else 0
-        for row, rest in zip(words, spaced, strict=True)
-    ]
+    def what_counts(text):
+        gaps = r"(?<=[\p{L}\p{M}\p{Nd}])\p{WSpace}+(?=[\p{L}\p{M}\p{Nd}])"
+        return [regex.sub(r"\p{WSpace}", "", piece) for piece in regex.split(gaps, text)]
+
+    texts = [spaced(text[:4]) for text in texts for _ in range(5)]
     batch = add_keys(Batch(pa.table({"text": pa.array(texts, pa.large_string())})), NO_CLEANING)
-    assert batch[KEY_LOW].to_pylist() == expected
+    keys = zip(batch[KEY_HIGH].to_pylist(), batch[KEY_LOW].to_pylist(), strict=True)
+    for (a, a_key), (b, b_key) in combinations(zip(texts, keys, strict=True), 2):
+        assert (a_key == b_key) == (what_counts(a) == what_counts(b))
 
 
 @pytest.fixture

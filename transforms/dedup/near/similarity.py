@@ -14,6 +14,7 @@ from ...engine.arrays import (
     offsets_of,
     ranges,
     series,
+    sums_of,
     whole,
 )
 from ..keys import hash_texts
@@ -65,7 +66,7 @@ class Posts:
         places = np.flatnonzero(_are_guarded(spelled, options)[distinct.indices.to_numpy()])
         bounds = np.searchsorted(places, offsets)
         ranks = np.arange(len(places)) - np.repeat(bounds[:-1], np.diff(bounds))
-        guards = _sums(mix(hashes[places] + ranks.astype(np.uint64)), bounds)
+        guards = sums_of(mix(hashes[places] + ranks.astype(np.uint64)), bounds)
         return Posts(
             lists_of(hashes, offsets),
             lists_of(is_ordinary[distinct.indices.to_numpy()], offsets),
@@ -101,7 +102,7 @@ class Posts:
         """A hash of the first so many words of each of these rows."""
         words = self.words.flatten().to_numpy()[ranges(offsets_in(self.words)[rows], lengths)]
         ranks = ranges(np.zeros_like(lengths), lengths).astype(np.uint64)
-        return _sums(mix(words + ranks), offsets_of(lengths))
+        return sums_of(mix(words + ranks), offsets_of(lengths))
 
 
 def _are_guarded(words: pl.Series, options: DedupOptions) -> np.ndarray:
@@ -109,11 +110,6 @@ def _are_guarded(words: pl.Series, options: DedupOptions) -> np.ndarray:
         return np.zeros(len(words), bool)
     listed = [word.lower() for word in (*NEGATIONS, *options.near_guard_words)]
     return (words.str.contains(r"^\p{N}|n't$") | words.is_in(listed)).to_numpy()
-
-
-def _sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """[1, 2, 3] with the offsets [0, 2, 2, 3] -> [3, 0, 3]"""
-    return np.diff(np.append(np.uint64(0), np.cumsum(values, dtype=np.uint64))[offsets])
 
 
 class Comparison:
