@@ -81,6 +81,6 @@ def test_links_lead_to_files():
     links = [
         (page, link)
         for page in PAGES
-        for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
+        for link in re.findall(r"\]\(([^)#:]+)[)#]", re.sub("`[^`\n]+`", "", page.read_text()))
     ]
     assert links and [link for page, link in links if not (page.parent / link).exists()] == []

@@ -103,7 +103,7 @@ def test_settings_beat_the_file_and_words_stay_words(file):
     assert (config.input.paths, config.input.delimiter, config.clean.emoji) == (
         ("2024",),
         "|",
-        False,
+        "keep",
     )
 
 

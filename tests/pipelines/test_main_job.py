@@ -185,7 +185,8 @@ def test_many_tiny_files_give_one_shard(tmp_path):
 
 def test_the_report_agrees_with_the_manifest_and_escapes_text(tmp_path):
     attack = "<script>alert(1)</script> &amp; <img src=x onerror=a> {{7*7}} \u202e!!"
-    out = mill(tmp_path, [attack, attack, attack, "Grüße =SUMME €ő", "😀"], clean__invisible=False)
+    clean = {"invisible": False, "html": False}  # So that all of it reaches the report.
+    out = mill(tmp_path, [attack, attack, attack, "Grüße =SUMME €ő", "😀"], clean=clean)
     page = (out.path / "report.html").read_text()
     assert (
         "<script" not in page
