@@ -113,7 +113,7 @@ class Config(SplitOptions, JobOptions):
     @property
     def needed_columns(self) -> list[str]:
         """The input's columns that stages use, kept or not."""
-        named = (self.split_by, self.dedup.label_column, *self.filter.input_columns())
+        named = (*self.split_columns, self.dedup.label_column, *self.filter.input_columns())
         return [name for name in named if name]
 
 

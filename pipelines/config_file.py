@@ -127,7 +127,9 @@ def _set(values: dict[str, Any], key: str, value: Any) -> None:
 
 
 def _explain(problem: Any, model: type[BaseModel]) -> str:
-    key = ".".join(str(part) for part in problem["loc"] if isinstance(part, str))
+    key = ".".join(
+        str(part) for part in problem["loc"] if isinstance(part, str) and part != "[key]"
+    )
     if problem["type"] == "extra_forbidden":
         known = list(keys_of(model))
         if key.startswith("dedup.against."):

@@ -32,6 +32,7 @@ def run(config: GivenConfig, overwrite: bool = False, *, data: Any = None) -> Ma
         return execute(as_config(config, Config), overwrite)[0]
     no_files = dict.fromkeys(_ABOUT_FILES) | {
         "columns": (),
+        "splits": {},
         "target_paths": (),
         "encoding": "utf-8",
     }
@@ -135,7 +136,7 @@ def _cache_of(config: Config | AlignConfig, folder: OutputFolder) -> str | None:
     if not isinstance(config, Config) or config.cache is None:
         return None
     cache = storage.absolute(config.cache)
-    roots = [storage.split_glob(storage.absolute(path))[0] for path in config.input.paths]
+    roots = [storage.split_glob(storage.absolute(path))[0] for path in config.input.all_paths]
     if any(storage.is_within(cache, place) for place in (folder.path, *roots)):
         raise InputError(f"The cache {config.cache} lies in the input or the output. Move it.")
     return cache

@@ -31,7 +31,7 @@ from .config_file import GivenConfig, as_config
 from .output.manifest import STEPS_PART, digest
 from .tasks.choice import task_for
 
-_NO_FILES = {"input.paths": "unused", "output.path": "unused"}
+_NO_FILES = {"input.paths": "unused", "input.splits": {}, "output.path": "unused"}
 _encoding = threading.Lock()
 """An encoder remembers the words that it has seen, which two threads must not change at once."""
 

@@ -12,11 +12,12 @@ from ...transforms.write.formats import shard_files
 from ..config import Config
 
 
-def dataset_card(config: Config, figures: dict[str, Any], receipts: dict[str, Receipt]) -> str:
+def dataset_card(
+    config: Config, names: list[str], figures: dict[str, Any], receipts: dict[str, Receipt]
+) -> str:
     """Names every shard, so that loading fails where one is missing."""
     splits = {
-        split: sorted(fnmatch.filter(receipts, shard_files("parquet", split)))
-        for split in config.split
+        split: sorted(fnmatch.filter(receipts, shard_files("parquet", split))) for split in names
     }
     # With no file named at all, `load_dataset` would take the dropped rows for the data.
     named = {split: paths for split, paths in splits.items() if paths} or {

@@ -12,9 +12,13 @@ from .page import alignment_page, corpus_page
 
 
 def write_documents(
-    config: Config, figures: dict[str, Any], findings: Findings, workspace: Workspace
+    config: Config,
+    splits: list[str],
+    figures: dict[str, Any],
+    findings: Findings,
+    workspace: Workspace,
 ) -> None:
-    card = dataset_card(config, figures, findings.receipts)
+    card = dataset_card(config, splits, figures, findings.receipts)
     storage.write(workspace.output_path(CARD), card.encode())
     storage.write(workspace.output_path(REPORT), corpus_page(config, figures, findings).encode())
 

@@ -11,6 +11,7 @@ from ...transforms.engine.errors import DamagedWork, InputError
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.workspace import Workspace
 from ...transforms.split.checks import check_splits
+from ...transforms.split.plan import SplitPlan
 from ...transforms.tokenize.figures import PackingFigures, TokenFigures
 from ...transforms.tokenize.frame import length_limit
 from ...transforms.tokenize.options import WORDS
@@ -29,12 +30,12 @@ _WORD_FIGURES = ("running", "running_unknown", "distinct", "distinct_unknown", "
 
 
 def figures_of(
-    task: Text, findings: Findings, workspace: Workspace, tokenizers: Tokenizers
+    task: Text, splits: SplitPlan, findings: Findings, workspace: Workspace, tokenizers: Tokenizers
 ) -> dict[str, Any]:
     config, counts = task.config, findings.counts
     read, kept, dropped = counts["read"], counts["kept"].total(), counts["dropped"]
     _check_sum("rows were read", read, "kept or dropped", kept + dropped.total())
-    _check_shards(config, findings)
+    _check_shards(config, splits.names, findings)
     _check_yield(config.output, kept, dropped)
     counted = [words.columns[0] for words in task.vocabularies(tokenizers)]
     limits = (
@@ -49,18 +50,18 @@ def figures_of(
             | {"max_length": limit}
             for side, limit in zip(task.selection().texts, limits, strict=False)
         },
-        "words": {side: _words(config, findings, side) for side in counted},
+        "words": {side: _words(config, findings, side, splits.training_split) for side in counted},
         "rules": {rule: found.rows for rule, found in findings.each(RuleFigures).items()},
         "test_sets": {name: asdict(found) for name, found in findings.each(HeldOutFigures).items()},
         "duplicates_that_disagree": findings.get(DuplicateFigures).disagreeing,
-        "notices": sorted(findings.notices) + check_splits(config, findings),
+        "notices": sorted(findings.notices) + check_splits(splits, findings),
     }
     if config.tokenize.pack:
         figures["packing"] = asdict(findings.get(PackingFigures))
     return figures | task.figures(findings, workspace)
 
 
-def _check_shards(config: Config, findings: Findings) -> None:
+def _check_shards(config: Config, splits: list[str], findings: Findings) -> None:
     def rows_in(*patterns: str) -> int:
         names = (name for glob in patterns for name in fnmatch.filter(findings.receipts, glob))
         return sum(findings.receipts[name].rows for name in names)
@@ -69,7 +70,7 @@ def _check_shards(config: Config, findings: Findings) -> None:
     _check_sum("rows were dropped", counts["dropped"].total(), "written", rows_in(DROPPED_FILES))
     rows = findings.get(PackingFigures).blocks if config.tokenize.pack else counts["kept"].total()
     for format in (name for name in config.output.formats if FORMATS[name].sink):
-        written = rows_in(*(shard_files(format, split) for split in config.split))
+        written = rows_in(*(shard_files(format, split) for split in splits))
         _check_sum("rows were made", rows, f"written as {format}", written)
 
 
@@ -97,7 +98,7 @@ def _check_sum(what: str, expected: int, fate: str, found: int) -> None:
         )
 
 
-def _words(config: Config, findings: Findings, side: str) -> dict[str, Any]:
+def _words(config: Config, findings: Findings, side: str, training_split: str) -> dict[str, Any]:
     words = findings.get(WordFigures, side)
     figures = {name: getattr(words, name) for name in _WORD_FIGURES}
     if words.added and config.tokenizer != WORDS:
@@ -106,6 +107,6 @@ def _words(config: Config, findings: Findings, side: str) -> dict[str, Any]:
             "running_unknown_after": words.running_unknown - words.running_learned,
             "distinct_unknown_after": words.distinct_unknown - words.distinct_learned,
             "tokens_before": words.tokens_before,
-            "tokens_after": sum(c.own_tokens_by_split[config.training_split] for c in columns),
+            "tokens_after": sum(c.own_tokens_by_split[training_split] for c in columns),
         }
     return figures

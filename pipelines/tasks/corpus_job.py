@@ -16,6 +16,9 @@ from ...transforms.engine.output import CARD, REPORT
 from ...transforms.engine.workspace import Workspace
 from ...transforms.read.files import InputFile, Listing, list_files, with_targets
 from ...transforms.read.sources import most_readers, probe
+from ...transforms.split.given import split_files
+from ...transforms.split.options import SplitOptions
+from ...transforms.split.plan import SplitPlan
 from ...transforms.tokenize.frame import Frame
 from ...transforms.tokenize.staged import NEW_TOKENS
 from ...transforms.vocabulary.preparing import SavedTokenizer, Tokenizers, Wanted
@@ -34,8 +37,11 @@ class CorpusJob:
         self.config, self.task = config, task_for(config)
         self._functions = [NamedFunction.find(name) for name in config.steps]
         self.selection, self.steps = self.task.selection(), self.task.row_steps(self._functions)
-        listing = Listing([data], []) if data else list_files(config.input.paths, output)
-        self.files = with_targets(listing.files, config.input.target_paths, output)
+        listing = Listing([data], []) if data else list_files(config.input.all_paths, output)
+        files = with_targets(listing.files, config.input.target_paths, output)
+        # These keys alone, so that the checkpoint does not depend on the rest of the config.
+        options = SplitOptions(**{key: getattr(config, key) for key in SplitOptions.model_fields})
+        self.files, self._splits, self._notices = split_files(files, config.input, options, output)
         self._data, self._skipped = data, listing.skipped
         corpus = Corpus(
             options=config.input,
@@ -89,7 +95,9 @@ class CorpusJob:
     def outputs(self) -> list[str]:
         config, staged = self.config, self.tokenizers.source.folder
         names = [CARD, REPORT, DROPPED_FILES, *KEY_FILES, *self.task.files()]
-        names += [shard_files(f, split) for f in config.output.formats for split in config.split]
+        names += [
+            shard_files(f, split) for f in config.output.formats for split in self._splits.names
+        ]
         for words in self.task.vocabularies(self.tokenizers):
             names += [words.table, words.table.removesuffix("parquet") + "csv"]
         files = [entry.path[len(staged) + 1 :] for entry in storage.files_below(staged)]
@@ -100,25 +108,29 @@ class CorpusJob:
     def build(self, pipeline: Any, workspace: Workspace) -> Any:
         from .graph import split_rows, write_rows
 
-        parts = split_rows(pipeline, self.task, self.files, self.steps, self._against, workspace)
+        parts = split_rows(
+            pipeline, self.task, self.files, self._splits, self.steps, self._against, workspace
+        )
         return write_rows(parts, self.task, self.tokenizers)
 
     def finisher(self, workspace: Workspace) -> Finisher:
         notices = [text for test_set in self._against.test_sets for text in test_set.notices]
+        notices += self._notices
         if self._skipped:
             names = ", ".join(os.path.basename(path) for path in self._skipped[:5])
             notices.append(f"Not read, as no data ({len(self._skipped):,}): {names}")
-        return partial(_finish, self.task, workspace, self.tokenizers, notices)
+        return partial(_finish, self.task, self._splits, workspace, self.tokenizers, notices)
 
 
 def _finish(
     task: Text,
+    splits: SplitPlan,
     workspace: Workspace,
     tokenizers: Tokenizers,
     notices: list[str],
     findings: Findings,
 ) -> dict[str, Any]:
     findings.notices.update(notices)
-    figures = figures_of(task, findings, workspace, tokenizers)
-    write_documents(task.config, figures, findings, workspace)
+    figures = figures_of(task, splits, findings, workspace, tokenizers)
+    write_documents(task.config, splits.names, figures, findings, workspace)
     return figures

@@ -15,7 +15,8 @@ from ...transforms.engine.step import Step
 from ...transforms.engine.workspace import Workspace
 from ...transforms.read.files import InputFile
 from ...transforms.read.transform import ReadCorpus
-from ...transforms.split.options import SplitOptions
+from ...transforms.split.plan import SplitPlan
+from ...transforms.split.rows import marking_step
 from ...transforms.split.transform import SplitRows
 from ...transforms.vocabulary.preparing import Tokenizers
 from ...transforms.vocabulary.transform import CountWords, ExtendTokenizer, ShowSample
@@ -27,6 +28,7 @@ def split_rows(
     pipeline: beam.Pipeline,
     task: Text,
     files: list[InputFile],
+    plan: SplitPlan,
     steps: list[Step],
     against: Against,
     workspace: Workspace,
@@ -37,7 +39,7 @@ def split_rows(
         pipeline
         | ReadCorpus(config.input, workspace, task.selection(), files)
         | CleanText(config.clean, steps[0])
-        | Steps(*steps[1:])
+        | Steps(*steps[1:], *([marking_step(plan)] if plan.held_out else []))
     )
     if task.has_pairs:
         test_sets, against = replace(against, outputs=[]), replace(against, test_sets=[])
@@ -47,9 +49,7 @@ def split_rows(
     parts |= Deduplicate(config.dedup.model_copy(update={"against": ()}), earlier, task.compared)
     if config.dedup.near:
         parts |= DropNearDuplicates(config.dedup)
-    # These keys alone, so that the checkpoint does not depend on the rest of the config.
-    options = SplitOptions(**{key: getattr(config, key) for key in SplitOptions.model_fields})
-    return parts | SplitRows(options)
+    return parts | SplitRows(plan, by_source=task.has_pairs)
 
 
 def write_rows(parts: beam.PCollection, task: Text, tokenizers: Tokenizers) -> beam.PCollection:

@@ -44,8 +44,8 @@ def resolve(
     )
     for entry in dict.fromkeys(entries):
         if isinstance(entry, InputOptions):
-            files = list_files(entry.paths, output).files
-            against.test_sets += plan_readings(", ".join(entry.paths), files, corpus, entry)
+            files = list_files(entry.all_paths, output).files
+            against.test_sets += plan_readings(", ".join(entry.all_paths), files, corpus, entry)
             continue
         path = storage.absolute(entry)
         if storage.real(path) == own:

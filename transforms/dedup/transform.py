@@ -67,9 +67,14 @@ class DropSourcesIn(Stage):
         self._test_sets = test_sets
 
     def apply_to(self, rows: Rows) -> Rows:
-        step = Step("source keys", add_source_keys, (cleaning_of(rows),), gives=(KEY_HIGH,))
-        rows = drop_copies(rows.then(step), None, False, self._test_sets)
-        return replace(rows, columns=rows.columns - {KEY_HIGH, KEY_LOW, SPLIT_HASH})
+        return drop_by_source(rows, None, self._test_sets)
+
+
+def drop_by_source(rows: Rows, compared: str | None, earlier: Earlier | None = None) -> Rows:
+    """Like `drop_copies` without `drop_all`, where a pair's source alone is its key."""
+    step = Step("source keys", add_source_keys, (cleaning_of(rows),), gives=(KEY_HIGH,))
+    rows = drop_copies(rows.then(step), compared, False, earlier)
+    return replace(rows, columns=rows.columns - {KEY_HIGH, KEY_LOW, SPLIT_HASH})
 
 
 def drop_copies(

@@ -22,6 +22,8 @@ TOKEN_COLUMNS = ("input_ids", "attention_mask", "labels")
 POSITION = INTERNAL + "position"
 """A row's number in the whole input. Order, file and row all follow from it."""
 KEPT_POSITION = INTERNAL + "kept_position"
+PRECEDENCE = INTERNAL + "precedence"
+"""Set where the input came split. Of two rows that match, one with a lower number always stays."""
 ANNOTATIONS = INTERNAL + "annotations"
 """A task's own column that stays with a row when it is dropped."""
 

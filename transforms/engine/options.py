@@ -1,9 +1,10 @@
 """The base of every stage's options."""
 
 import os
+import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 
 class Options(BaseModel):
@@ -32,3 +33,12 @@ Location = Annotated[
 ]
 Locations = Annotated[tuple[Location, ...], OneOrMany]
 Strings = Annotated[tuple[str, ...], OneOrMany]
+
+
+def _check_split_name(name: str) -> str:
+    if not re.fullmatch(r"\w+", name, re.ASCII) or name == "all":
+        raise ValueError('is no name for a split. Use letters, digits and _, but not "all"')
+    return name
+
+
+SplitName = Annotated[str, AfterValidator(_check_split_name)]

@@ -1,11 +1,11 @@
 """The `input` section of a config."""
 
 import codecs
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from ..engine.options import Locations, Options, Strings
+from ..engine.options import Locations, Options, SplitName, Strings
 
 Format = Literal[
     "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "lines", "documents", "conll"
@@ -13,8 +13,10 @@ Format = Literal[
 
 
 class InputOptions(Options):
-    paths: Locations = Field(min_length=1)
-    """Files, folders and globs."""
+    paths: Locations = ()
+    """Files, folders and globs. Files named like `train` and `test` keep those splits."""
+    splits: dict[SplitName, Annotated[Locations, Field(min_length=1)]] = Field(default_factory=dict)
+    """In place of `paths`, for data that comes split: `{train: PATHS, validation: PATHS, test: PATHS}`."""
     text_column: Strings = ()
     """The column of the text, in any letter case; a dotted path in nested data. Of a list, each file
     gives the first that it has. Unset: a known platform's text, `text`, or one obvious candidate."""
@@ -44,6 +46,18 @@ class InputOptions(Options):
     """The share of a file's rows that may be unreadable. Unset: 1%, or a stray few."""
     max_row_bytes: int = Field(default=1 << 24, gt=0, le=1 << 28)
     """A larger row is dropped as `too_large`."""
+
+    @property
+    def all_paths(self) -> tuple[str, ...]:
+        return self.paths or tuple(path for paths in self.splits.values() for path in paths)
+
+    @model_validator(mode="after")
+    def _has_paths(self) -> Self:
+        if self.paths and self.splits:
+            raise ValueError("has both paths (or --input) and splits. Give only one of them")
+        if not self.all_paths:
+            raise ValueError("has no paths. Give them with --input")
+        return self
 
     @field_validator("encoding")
     @classmethod

@@ -10,6 +10,7 @@ import apache_beam as beam
 from ..engine import storage
 from ..engine.beam import LightWork, Spread, Work
 from ..engine.checkpoint import Checkpoint, Saved
+from ..engine.errors import InputError
 from ..engine.rows import Rows
 from ..engine.step import PendingSteps
 from ..engine.workspace import Workspace
@@ -35,12 +36,14 @@ class ReadCorpus(beam.PTransform):
         super().__init__()
         self._options, self._workspace = options, Workspace.of(work_folder)
         self._selection = selection or Selection.of(options)
+        if options.splits and not files:
+            raise InputError("ReadCorpus reads `paths`. For `splits`, use `run`.")
         self._files = files or with_targets(list_files(options.paths).files, options.target_paths)
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         options, selection = self._options, self._selection
         inputs: Any = [file.identity for file in self._files]
-        form = options.model_dump(mode="json", exclude={"paths", "target_paths"})
+        form = options.model_dump(mode="json", exclude={"paths", "splits", "target_paths"})
         checkpoint = Checkpoint.first(
             self._workspace, "read", inputs, form, selection, is_cached=True
         )

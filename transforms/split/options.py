@@ -1,20 +1,18 @@
-"""The `split`, `split_by` and `seed` keys of a config."""
+"""The keys of a config that decide a row's split."""
 
 import math
-import re
-from typing import Annotated
+from datetime import UTC, datetime
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ..engine.options import Options
+from ..engine.options import Options, SplitName
+
+TRAIN = "train"
 
 
 def _check_shares(shares: dict[str, float]) -> dict[str, float]:
     for name, share in shares.items():
-        if not re.fullmatch(r"\w+", name, re.ASCII) or name == "all":
-            raise ValueError(
-                f'cannot name a split "{name}". Use letters, digits and _, but not "all"'
-            )
         if share < 0:
             raise ValueError(f"gives {name} a negative share")
     if not math.isclose(total := sum(shares.values()), 1, abs_tol=1e-6):
@@ -22,15 +20,68 @@ def _check_shares(shares: dict[str, float]) -> dict[str, float]:
     return shares
 
 
+def _as_moment(text: str) -> datetime:
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _check_moment(given: object) -> str:
+    try:
+        return _as_moment(str(given)).isoformat()
+    except ValueError:
+        raise ValueError(
+            "is no date. Write it as 2021-03-01, or as 2021-03-01T12:00+01:00"
+        ) from None
+
+
+class TimeSplit(Options):
+    column: str | None = None
+    """The column of dates by which to split. A row with no date is dropped as `no_date`."""
+    starts: dict[SplitName, Annotated[str, BeforeValidator(_check_moment)]] = Field(
+        default_factory=dict
+    )
+    """When each split begins, such as `{validation: 2021-03-01, test: 2021-06-01}`. Earlier rows are `train`."""
+    format: str | None = None
+    """How the dates are written, such as `%d/%m/%Y`. Unset: ISO 8601, Twitter's form or Unix time."""
+
+    @property
+    def in_order(self) -> list[tuple[datetime, str]]:
+        return sorted((_as_moment(start), name) for name, start in self.starts.items())
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if bool(self.column) != bool(self.starts):
+            raise ValueError("needs both a column and starts")
+        return self
+
+
 class SplitOptions(Options):
-    split: Annotated[dict[str, float], AfterValidator(_check_shares)] = Field(default={"train": 1})
-    """Shares, such as `{train: 0.9, validation: 0.1}`."""
+    split: Annotated[dict[SplitName, float], AfterValidator(_check_shares)] | None = None
+    """Shares, such as `{train: 0.9, validation: 0.1}`. Unset: the input's own splits, or else all is `train`."""
     split_by: str | None = None
     """A column, such as the author, whose rows stay together. Unset: the duplicate key."""
+    stratify_by: str | None = None
+    """A column, such as the label, each of whose values gets the shares of `split` to the row."""
+    split_by_time: TimeSplit = TimeSplit()
     seed: int = Field(default=0, ge=0, lt=1 << 63)
     """Another seed gives other splits."""
 
     @property
-    def training_split(self) -> str:
-        """The split whose words are counted."""
-        return "train" if "train" in self.split else max(self.split, key=self.split.__getitem__)
+    def shares(self) -> dict[str, float]:
+        return self.split or {TRAIN: 1}
+
+    @property
+    def split_columns(self) -> list[str]:
+        return list(filter(None, (self.split_by, self.stratify_by, self.split_by_time.column)))
+
+    @model_validator(mode="after")
+    def _splits_in_one_way(self) -> Self:
+        if len(self.split_columns) > 1:
+            raise ValueError("Choose one of split_by, stratify_by and split_by_time")
+        if self.split and self.split_by_time.column:
+            raise ValueError("With split_by_time the dates decide. Leave out the shares in `split`")
+        if self.stratify_by and not self.split:
+            raise ValueError(
+                "stratify_by needs shares, as in --set 'split={train: 0.9, test: 0.1}'"
+            )
+        return self

@@ -13,7 +13,7 @@ import pyarrow as pa
 from ...clean.options import CleanOptions
 from ...engine import exchange, tables
 from ...engine.arrays import series
-from ...engine.batch import KEPT_POSITION, POSITION, Batch
+from ...engine.batch import KEPT_POSITION, POSITION, PRECEDENCE, Batch
 from ...engine.checkpoint import Checkpoint, Saved
 from ...engine.exchange import Addressed, Block
 from ...engine.findings import EXAMPLES_KEPT
@@ -56,7 +56,9 @@ def send_bands(
     batch = pending.load(part)
     sides = [key_texts(series(batch[name]), clean) for name in batch.texts]
     posts = Posts.of(sides[0] if len(sides) == 1 else sides[0] + " " + sides[1], options)
-    ranks = ranks_of(posts, batch.numbers(POSITION))
+    came_split = PRECEDENCE in batch.rows.column_names
+    precedence = batch.numbers(PRECEDENCE).astype(np.int64) if came_split else 0
+    ranks = ranks_of(posts, batch.numbers(POSITION), precedence)
     table = posts.to_table().append_column("rank", [ranks]).sort_by("rank")
     tables.save(_path(part, checkpoint, "posts"), table)
     bands = bands_of(posts, ranks, options.near_threshold)
