@@ -1,12 +1,12 @@
 """The typed config. It gives validation, the defaults and docs/config.md."""
 
 import re
-from operator import attrgetter
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from ..transforms.align.options import AlignOptions
+from ..transforms.classify.options import ClassificationOptions
 from ..transforms.clean.options import CleanOptions
 from ..transforms.dedup.options import DedupOptions
 from ..transforms.engine.options import Location, Options, Strings
@@ -52,8 +52,8 @@ class JobOptions(Options):
 
 
 class Config(SplitOptions, JobOptions):
-    task: Literal["text", "translation", "ner"] = "text"
-    """What the rows are: texts, sentence pairs, or texts with entities."""
+    task: Literal["text", "classification", "translation", "ner"] = "text"
+    """What the rows are: texts, texts with a class, translated pairs, or texts with entities."""
     tokenizer: Location
     """A name on the Hugging Face Hub, a folder, or `words` for a dictionary of the corpus."""
     input: InputOptions
@@ -64,6 +64,9 @@ class Config(SplitOptions, JobOptions):
     dedup: DedupOptions = DedupOptions()
     vocabulary: VocabularyOptions = VocabularyOptions()
     tokenize: TokenizeOptions = TokenizeOptions()
+    labels: Strings = ()
+    """The classes, or the entity types or tags, in the order of their ids. Unset: those found, sorted."""
+    classification: ClassificationOptions = ClassificationOptions()
     ner: NerOptions = NerOptions()
     output: OutputOptions
     cache: Location | None = None
@@ -73,34 +76,44 @@ class Config(SplitOptions, JobOptions):
     @classmethod
     def _defaults_of_the_task(cls, given: Any) -> Any:
         task = TASK_OPTIONS.get(str(given.get("task"))) if isinstance(given, dict) else None
-        if task is None or not task.clean:
-            return given
-        clean = given.get("clean", {})
-        clean = clean.model_dump(exclude_unset=True) if isinstance(clean, CleanOptions) else clean
-        return given | {"clean": {**task.clean, **clean}} if isinstance(clean, dict) else given
+        for section, defaults in task.defaults.items() if task else ():
+            own = given.get(section, {})
+            own = own.model_dump(exclude_unset=True) if isinstance(own, Options) else own
+            given = given | {section: {**defaults, **own}} if isinstance(own, dict) else given
+        return given
 
     @model_validator(mode="after")
     def _suits_the_task(self) -> Self:
         own = TASK_OPTIONS[self.task]
         for name, task in TASK_OPTIONS.items():
             for key in task.keys:
-                if key not in own.keys and attrgetter(key)(self):
+                if key not in own.keys and self._is_set(key):
                     columns = " and ".join(key for key in own.keys if key.endswith("_column"))
                     hint = f", which has {columns}" if key.endswith("_column") else ""
                     raise ValueError(
                         f"{key} is for `task: {name}`, and the task is {self.task}{hint}"
                     )
             for format, key in task.formats.items():
-                if format in self.output.formats and not attrgetter(key)(self):
+                if format in self.output.formats and not self._is_set(key):
                     raise ValueError(f"{format} in output.formats needs `task: {name}` and a {key}")
-        if taken := {*own.columns, *_COLUMNS_OF_EVERY_TASK}.intersection(self.input.keep_columns):
+        windows = ("window", "window_start") if self.tokenize.cuts_windows else ()
+        if taken := {*own.columns, *windows, *_COLUMNS_OF_EVERY_TASK}.intersection(
+            self.input.keep_columns
+        ):
             raise ValueError(
                 f'input.keep_columns has "{min(taken)}", a column of the output itself'
             )
         return self
 
+    def _is_set(self, key: str) -> bool:
+        section, _, name = key.rpartition(".")
+        options = getattr(self, section) if section else self
+        return getattr(options, name) not in (type(options).model_fields[name].default, "")
+
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
+        if len(set(self.labels)) < len(self.labels):
+            raise ValueError("labels has a name twice")
         for name in self.steps:
             if not re.fullmatch(r"\w+(\.\w+)*:\w+", name):
                 raise ValueError(f'steps has "{name}". Write each as module:function')

@@ -16,7 +16,7 @@ from ..transforms.custom.rows import user_step
 from ..transforms.custom.source import NamedFunction
 from ..transforms.engine import storage
 from ..transforms.engine.arrays import series
-from ..transforms.engine.batch import POSITION, Batch
+from ..transforms.engine.batch import POSITION, TOKEN_COLUMNS, Batch
 from ..transforms.engine.errors import InputError
 from ..transforms.engine.output import read_manifest
 from ..transforms.engine.step import run_steps
@@ -24,6 +24,7 @@ from ..transforms.read.in_memory import texts_of
 from ..transforms.tokenize.loading import describe, load_tokenizer
 from ..transforms.tokenize.options import WORDS
 from ..transforms.tokenize.rows import tokenize_rows
+from ..transforms.tokenize.sentence_pairs import tokenize_sentence_pairs
 from ..transforms.tokenize.staged import StagedTokenizer
 from ..transforms.vocabulary.preparing import with_languages
 from .config import Config
@@ -74,24 +75,42 @@ class Preprocessor:
         return cleaned[0] if isinstance(texts, str) else cleaned
 
     @overload
-    def encode(self, texts: str) -> list[int]: ...  # type: ignore[overload-overlap]
+    def encode(self, texts: str, pairs: str | None = None) -> list[int]: ...  # type: ignore[overload-overlap]
     @overload
-    def encode(self, texts: Iterable[str | None]) -> list[list[int]]: ...
-    def encode(self, texts: Any) -> Any:
+    def encode(
+        self, texts: Iterable[str | None], pairs: Iterable[str | None] | None = None
+    ) -> list[list[int]]: ...
+    def encode(self, texts: Any, pairs: Any = None) -> Any:
         """Raw texts in, `input_ids` out. For translation they are source sentences."""
-        batch, options = self._cleaned(texts), self.config.tokenize
+        return self.inputs(texts, pairs)["input_ids"]
+
+    def inputs(self, texts: Any, pairs: Any = None) -> dict[str, Any]:
+        """Like `encode`, with all of a model's inputs. Of a long text, they are the first window's."""
+        if (pairs is None) != (self.config.input.pair_column is None):
+            raise InputError("Give `pairs`, the second texts, if and only if training had them.")
+        batch = self._cleaned(texts, pairs)
+        options = self.config.tokenize.model_copy(update={"overflow": "truncate"})
         if options.prefix:
             batch = batch.with_columns(
                 {"text": (options.prefix + series(batch["text"])).to_arrow()}
             )
+        tokenize = tokenize_rows if pairs is None else tokenize_sentence_pairs
         with _encoding:
-            ids = tokenize_rows(batch, self._staged(), options)["input_ids"].to_pylist()
-        return ids[0] if isinstance(texts, str) else ids
+            rows = tokenize(batch, self._staged(), options).rows
+        lists = {
+            name: rows[name].to_pylist() for name in TOKEN_COLUMNS if name in rows.column_names
+        }
+        return {name: own[0] for name, own in lists.items()} if isinstance(texts, str) else lists
 
-    def _cleaned(self, texts: Any) -> Batch:
-        column = texts_of([texts] if isinstance(texts, str) else texts)
-        rows = pa.table({"text": column, POSITION: np.arange(len(column))})
-        return run_steps(self._steps, Batch(rows, keeps_all=True))
+    def _cleaned(self, texts: Any, pairs: Any = None) -> Batch:
+        given = {"text": texts} if pairs is None else {"text": texts, "text_pair": pairs}
+        sides = {
+            name: texts_of([own] if isinstance(own, str) else own) for name, own in given.items()
+        }
+        if len(set(map(len, sides.values()))) > 1:
+            raise InputError("`texts` and `pairs` differ in their number.")
+        rows = pa.table(sides | {POSITION: np.arange(len(sides["text"]))})
+        return run_steps(self._steps, Batch(rows, tuple(sides), keeps_all=True))
 
     def _staged(self) -> StagedTokenizer:
         if self._tokenizer:

@@ -13,16 +13,30 @@ class TaskOptions:
     """Those that it writes, which a kept column may not be named like."""
     formats: Mapping[str, str] = field(default_factory=dict)
     """Output formats that only this task writes, each with the key that it needs."""
-    clean: Mapping[str, Any] = field(default_factory=dict)
-    """Its own defaults for `clean`."""
+    defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Its own, by section."""
 
 
 _RULES_FOR_POSTS = (
     "emoji", "faces", "plus_and_star_runs", "pipes", "repeated_marks", "surplus_brackets",
 )  # fmt: skip
 
+_OF_ONE_TEXT = ("input.text_column", "tokenize.overflow")
+
 TASK_OPTIONS = {
-    "text": TaskOptions(keys=("input.text_column", "tokenize.pack"), columns=("text",)),
+    "text": TaskOptions(keys=(*_OF_ONE_TEXT, "tokenize.pack"), columns=("text",)),
+    "classification": TaskOptions(
+        keys=(
+            *_OF_ONE_TEXT,
+            "input.label_column",
+            "input.pair_column",
+            "labels",
+            "classification.kind",
+            "classification.separator",
+        ),
+        columns=("text", "text_pair", "token_type_ids"),
+        defaults={"filter": {"untranslated": False, "max_length_ratio": None}},
+    ),
     "translation": TaskOptions(
         keys=(
             "input.source_column",
@@ -34,10 +48,10 @@ TASK_OPTIONS = {
             "tokenize.target_language",
         ),
         columns=("source", "target", "labels"),
-        clean={"links": "keep"} | dict.fromkeys(_RULES_FOR_POSTS, False),
+        defaults={"clean": {"links": "keep"} | dict.fromkeys(_RULES_FOR_POSTS, False)},
     ),
     "ner": TaskOptions(
-        keys=("input.text_column", "input.spans_column", "ner.language"),
+        keys=(*_OF_ONE_TEXT, "input.spans_column", "ner.language", "labels"),
         columns=("text", "entities", "labels"),
         formats={"spacy": "ner.language"},
     ),

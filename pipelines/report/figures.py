@@ -12,11 +12,12 @@ from ...transforms.engine.findings import Findings
 from ...transforms.engine.workspace import Workspace
 from ...transforms.split.checks import check_splits
 from ...transforms.split.plan import SplitPlan
-from ...transforms.tokenize.figures import PackingFigures, TokenFigures
+from ...transforms.tokenize.figures import PackingFigures, TokenFigures, WindowFigures
 from ...transforms.tokenize.frame import length_limit
 from ...transforms.tokenize.options import WORDS
 from ...transforms.vocabulary.figures import WordFigures
 from ...transforms.vocabulary.preparing import Tokenizers
+from ...transforms.write.feature_spec import feature_spec
 from ...transforms.write.formats import DROPPED_FILES, FORMATS, shard_files
 from ...transforms.write.options import OutputOptions
 from ..config import Config
@@ -58,6 +59,10 @@ def figures_of(
     }
     if config.tokenize.pack:
         figures["packing"] = asdict(findings.get(PackingFigures))
+    if config.tokenize.cuts_windows:
+        figures["windows"] = asdict(findings.get(WindowFigures))
+    if spec := feature_spec(findings):
+        figures["tfrecord_features"] = spec
     return figures | task.figures(findings, workspace)
 
 
@@ -69,6 +74,7 @@ def _check_shards(config: Config, splits: list[str], findings: Findings) -> None
     counts = findings.counts
     _check_sum("rows were dropped", counts["dropped"].total(), "written", rows_in(DROPPED_FILES))
     rows = findings.get(PackingFigures).blocks if config.tokenize.pack else counts["kept"].total()
+    rows = findings.get(WindowFigures).windows if config.tokenize.cuts_windows else rows
     for format in (name for name in config.output.formats if FORMATS[name].sink):
         written = rows_in(*(shard_files(format, split) for split in splits))
         _check_sum("rows were made", rows, f"written as {format}", written)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+_CLASSES_NAMED = 8
+
 
 def share(part: float, whole: float) -> str:
     return f"{part / whole:.1%}" if whole else "0%"
@@ -68,17 +70,30 @@ def _corpus(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         where = "" if side == "text" else f" in the {side}"
         for label, name in {
             "rows with UNK": "rows_with_unk",
-            "rows truncated": "rows_truncated",
             "literal specials": "rows_with_literal_special_tokens",
+            "rows truncated": "rows_truncated",
         }.items():
             if tokens[name] or not label.startswith("literal"):
                 yield label, f"{tokens[name]:,} ({share(tokens[name], kept)}){where}"
+        if lost := tokens["tokens_truncated"]:
+            yield "tokens lost", f"{lost:,} ({share(lost, tokens['tokens'])}){where}, by truncation"
+    if windows := manifest.get("windows"):
+        yield "windows", f"{windows['windows']:,}; {windows['rows_cut']:,} rows needed several"
+    if kind := manifest.get("label_kind"):
+        yield "labels", _labels(kind, manifest["labels"])
     if packing := manifest.get("packing"):
         yield "blocks", f"{packing['blocks']:,}, with {packing['padding']:,} tokens of padding"
     if spans := manifest.get("spans"):
         yield "spans kept", f"{spans['kept']:,} of {spans['read']:,}"
         for fate in ("lost", "changed"):
             yield f"spans {fate}", f"{sum(spans[fate].values()):,}{_listed(spans[fate])}"
+
+
+def _labels(kind: str, names: list[str]) -> str:
+    if kind == "regression":
+        return "a score for each row"
+    listed = ", ".join(names[:_CLASSES_NAMED]) + (", …" if names[_CLASSES_NAMED:] else "")
+    return f"{'one' if kind == 'single' else 'any'} of {len(names):,} classes: {listed}"
 
 
 def _alignment(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -1,11 +1,12 @@
 """Picks the task that a config names."""
 
 from ..config import Config
+from .classification import Classification
 from .ner import Ner
 from .text import Text
 from .translation import Translation
 
-_TASKS = {"text": Text, "translation": Translation, "ner": Ner}
+_TASKS = {"text": Text, "classification": Classification, "translation": Translation, "ner": Ner}
 
 
 def task_for(config: Config) -> Text:

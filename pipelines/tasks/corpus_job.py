@@ -15,6 +15,7 @@ from ...transforms.engine.findings import Findings
 from ...transforms.engine.output import CARD, REPORT
 from ...transforms.engine.workspace import Workspace
 from ...transforms.read.files import InputFile, Listing, list_files, with_targets
+from ...transforms.read.numbering import LeftOut
 from ...transforms.read.sources import most_readers, probe
 from ...transforms.split.given import split_files
 from ...transforms.split.options import SplitOptions
@@ -34,10 +35,10 @@ from .text import Text
 
 class CorpusJob:
     def __init__(self, config: Config, output: str | None, data: InputFile | None = None) -> None:
-        self.config, self.task = config, task_for(config)
+        listing = Listing([data], []) if data else list_files(config.input.all_paths, output)
+        self.config, self.task = config, task_for(config).for_input(listing.files)
         self._functions = [NamedFunction.find(name) for name in config.steps]
         self.selection, self.steps = self.task.selection(), self.task.row_steps(self._functions)
-        listing = Listing([data], []) if data else list_files(config.input.all_paths, output)
         files = with_targets(listing.files, config.input.target_paths, output)
         # These keys alone, so that the checkpoint does not depend on the rest of the config.
         options = SplitOptions(**{key: getattr(config, key) for key in SplitOptions.model_fields})
@@ -130,7 +131,8 @@ def _finish(
     notices: list[str],
     findings: Findings,
 ) -> dict[str, Any]:
-    findings.notices.update(notices)
+    left_out = findings.get(LeftOut).columns
+    findings.notices.update(notices, task.notices(sorted(left_out, key=left_out.__getitem__)))
     figures = figures_of(task, splits, findings, workspace, tokenizers)
     write_documents(task.config, splits.names, figures, findings, workspace)
     return figures

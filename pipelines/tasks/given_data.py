@@ -19,7 +19,8 @@ _ROWS_AT_ONCE = 5000
 
 def save(data: Any, config: Config, folder: str) -> InputFile:
     text_column = next(iter(config.input.text_column), "text")
-    as_records = task_for(config).annotated_text  # Their many shapes are known to the JSON reader.
+    # Annotations can hold lists of mixed values, which no table can. A Dataset has its class names.
+    as_records = task_for(config).annotated_text and not hasattr(data, "features")
     path = f"{folder}/{NAME}.{'jsonl' if as_records else 'arrow'}"
     with storage.create(path) as file:
         if as_records:

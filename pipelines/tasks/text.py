@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from ...transforms.clean.rows import cleaning_step
 from ...transforms.custom.rows import user_step
@@ -11,11 +11,14 @@ from ...transforms.engine.findings import Findings
 from ...transforms.engine.step import Step
 from ...transforms.engine.workspace import Workspace
 from ...transforms.filter.rows import filtering_step
-from ...transforms.read.columns import Selection
+from ...transforms.read.columns import Selection, fold
+from ...transforms.read.files import InputFile
 from ...transforms.tokenize.staged import StagedTokenizer
 from ...transforms.vocabulary.preparing import Tokenizers
 from ...transforms.write.shards import Extra
 from ..config import Config
+
+_COLUMNS_NAMED = 8
 
 
 class Vocabulary(NamedTuple):
@@ -29,11 +32,17 @@ class Vocabulary(NamedTuple):
 @dataclass(frozen=True)
 class Text:
     config: Config
+    declared: tuple[str, ...] = ()
+    """The classes or tags that the input's files give for their numbers."""
     has_pairs: ClassVar[bool] = False
     compared: ClassVar[str | None] = None
     """A column in which copies should agree."""
     annotated_text: ClassVar[Callable[..., dict[str, Any]] | None] = None
     """Set where records have shapes of the task's own: it takes one and gives its text."""
+
+    def for_input(self, files: list[InputFile]) -> Self:
+        """With what the task has to learn from the files."""
+        return self
 
     def selection(self) -> Selection:
         return Selection.of(self.config.input, self.config.needed_columns, self.has_pairs)
@@ -56,11 +65,11 @@ class Text:
     def vocabularies(self, tokenizers: Tokenizers) -> list[Vocabulary]:
         return [Vocabulary(tokenizers.source)]
 
-    def tokenizing_stage(self, extended: list[Any], tokenizers: Tokenizers) -> Any:
-        """`extended` has a collection for each vocabulary, whose element is its tokenizer."""
+    def last_stages(self, extended: list[Any], tokenizers: Tokenizers) -> list[Any]:
+        """`extended` has a collection for each vocabulary, whose element is its tokenizer, or is empty."""
         from ...transforms.tokenize.transform import Tokenize
 
-        return Tokenize(extended[0], self.config.tokenize)
+        return [Tokenize(tokenizer, self.config.tokenize) for tokenizer in extended]
 
     def sink(self) -> Extra | None:
         """Writes files of the task's own beside each shard."""
@@ -73,3 +82,15 @@ class Text:
     def figures(self, findings: Findings, workspace: Workspace) -> dict[str, Any]:
         """What it adds to the manifest."""
         return {}
+
+    def notices(self, left_out: list[str]) -> list[str]:
+        """`left_out` are the input's columns that nothing used."""
+        if not left_out:
+            return []
+        labels = next((name for name in left_out if fold(name) in ("label", "labels")), None)
+        shown = sorted(left_out, key=lambda name: name != labels)
+        listed = ", ".join(shown[:_COLUMNS_NAMED]) + (", …" if shown[_COLUMNS_NAMED:] else "")
+        notice = f"Columns that were left out: {listed}. input.keep_columns keeps them."
+        if labels and type(self) is Text:
+            notice += f' To train on "{labels}", --set task=classification'
+        return [notice]

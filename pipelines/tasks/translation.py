@@ -24,7 +24,9 @@ class Translation(Text):
         # Marian has a model for each side, and its vocabulary table is that of the source.
         return [Vocabulary(source, ("source", "target") if source.engine else ("source",))]
 
-    def tokenizing_stage(self, extended: list[Any], tokenizers: Tokenizers) -> Any:
+    def last_stages(self, extended: list[Any], tokenizers: Tokenizers) -> list[Any]:
         from ...transforms.tokenize.transform import TokenizePairs
 
-        return TokenizePairs(extended[0], extended[-1], tokenizers.target, self.config.tokenize)
+        if not extended:
+            return []
+        return [TokenizePairs(extended[0], extended[-1], tokenizers.target, self.config.tokenize)]

@@ -8,6 +8,7 @@ from typing import Any
 from ..engine import storage
 from ..engine.errors import CorpusmillError
 from ..engine.output import JOURNAL, WORK_FOLDER
+from ..read.columns import Selection
 from ..read.files import InputFile, NothingFound, list_files
 from ..read.options import InputOptions
 from .held_out import Corpus, HeldOut, plan_readings
@@ -39,7 +40,7 @@ def resolve(
 ) -> Against:
     """The run's own `output` is passed over, so that a glob of all days can be given each day."""
     against, own = (
-        Against(("source", "target") if corpus.has_pairs else ("text",)),
+        Against(tuple(Selection.of(corpus.options, pairs=corpus.has_pairs).texts)),
         output and storage.real(output),
     )
     for entry in dict.fromkeys(entries):

@@ -68,7 +68,8 @@ class _KeyTestSet(beam.PTransform):
         self._test_set, self._workspace, self._clean = test_set, workspace, clean
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
-        test_set, made_by = self._test_set, recipe(self._clean, 1)
+        test_set = self._test_set
+        made_by = recipe(self._clean, len(test_set.method.selection.texts))
         # `HeldOut.check` is stricter than the reader, and has the right advice.
         options = test_set.method.options.model_copy(update={"max_unreadable": 1})
         reading = ReadCorpus(options, self._workspace, test_set.method.selection, test_set.files)

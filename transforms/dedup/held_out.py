@@ -105,7 +105,9 @@ def _methods(options: InputOptions, corpus: Corpus, is_borrowed: bool = False) -
         columns = [(*filter(None, [corpus.options.source_column]), "source"), ()]
     else:
         columns = list(dict.fromkeys([corpus.options.text_column, ()]))
-    selections = [Selection({"text": names}) for names in columns]
+    pair = corpus.options.pair_column and (options.pair_column or corpus.options.pair_column)
+    second = {"text_pair": (pair,)} if pair else {}
+    selections = [Selection({"text": names} | second) for names in columns]
     if adapt := corpus.annotated_text:
         selections[:0] = [Selection({"text": c}, adapt=partial(adapt, columns=c)) for c in columns]
     return [Method(options, selection, is_borrowed) for selection in selections]
@@ -125,7 +127,9 @@ def _choose(file: InputFile, own: list[Method], borrowed: list[Method], corpus: 
         as_lines = method
     for method in borrowed:
         with contextlib.suppress(InputError):
-            if _text_is_longest(file, method, texts=2 if corpus.has_pairs else 1):
+            if _text_is_longest(
+                file, method, texts=1 + (corpus.has_pairs or len(method.selection.texts) > 1)
+            ):
                 return method
     if as_lines is None:
         raise error

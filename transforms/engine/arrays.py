@@ -52,6 +52,14 @@ def id_lists(rows: Sequence[Sequence[int]]) -> pa.ListArray:
     return lists_of(np.fromiter(chain.from_iterable(rows), np.int32, offsets[-1]), offsets)
 
 
+def stretches_of(
+    lists: pa.ListArray, rows: np.ndarray, starts: np.ndarray, lengths: np.ndarray
+) -> pa.ListArray:
+    """[[1, 2, 3]] with the rows [0, 0], the starts [0, 2] and the lengths [2, 1] -> [[1, 2], [3]]"""
+    values = lists.flatten().to_numpy()[ranges(offsets_in(lists)[rows] + starts, lengths)]
+    return lists_of(values, offsets_of(lengths))
+
+
 def replace_rows(column: pa.Array, rows: np.ndarray, values: pa.Array) -> pa.Array:
     """[a, b, c] with the rows [1] and the values [x] -> [a, x, c]"""
     if not len(rows):

@@ -18,12 +18,14 @@ DERIVED = INTERNAL + "derived:"
 _NEEDED = INTERNAL + "input:"
 KEPT = INTERNAL + "kept:"
 """The prefix under which a dropped row has the user's own columns."""
-TOKEN_COLUMNS = ("input_ids", "attention_mask", "labels")
+TOKEN_COLUMNS = ("input_ids", "token_type_ids", "attention_mask", "labels")
 POSITION = INTERNAL + "position"
 """A row's number in the whole input. Order, file and row all follow from it."""
 KEPT_POSITION = INTERNAL + "kept_position"
 PRECEDENCE = INTERNAL + "precedence"
 """Set where the input came split. Of two rows that match, one with a lower number always stays."""
+WHOLE_TEXT = INTERNAL + "whole_text"
+"""Set once rows are cut into windows. A row's first window has its text here, and the others null."""
 ANNOTATIONS = INTERNAL + "annotations"
 """A task's own column that stays with a row when it is dropped."""
 
@@ -60,6 +62,8 @@ class Batch:
     layout_file: str | None = None
     keeps_all: bool = False
     """For serving, where every text gets an answer: `drop` then does nothing."""
+    metadata: dict[str, str] | None = None
+    """For the schema of the dataset's files."""
     rules_by_row: dict[int, list[str]] | None = None
     """For the preview: cleaning notes here which rules changed the row at each position."""
 
@@ -92,6 +96,13 @@ class Batch:
     def dropped_rows(self) -> pa.Table:
         return pa.concat_tables(self.dropped, promote_options="default")
 
+    def whole_rows(self) -> "Batch":
+        """One for each row of the input, also where that was cut into windows."""
+        if WHOLE_TEXT not in self.rows.column_names:
+            return self
+        firsts = replace(self, rows=self.rows.filter(self[WHOLE_TEXT].is_valid()))
+        return firsts.with_columns({self.texts[-1]: firsts[WHOLE_TEXT]})
+
     def numbers(self, name: str) -> np.ndarray:
         return self[name].to_numpy(zero_copy_only=False)
 
@@ -115,7 +126,7 @@ class Batch:
         )
         if ANNOTATIONS in self.rows.column_names:
             gone = gone.append_column(ANNOTATIONS, self[ANNOTATIONS].take(rows))
-        made_here = (*self.texts, *TOKEN_COLUMNS[:2])
+        made_here = (*self.texts, *TOKEN_COLUMNS[:-1])
         for name in (name for name in self.visible if name not in made_here):
             gone = gone.append_column(KEPT + name, self[name].take(rows))
         self.findings.counts["dropped"].update(dict(series(gone["reason"]).value_counts().rows()))

@@ -11,6 +11,7 @@ JOURNAL = f"{WORK_FOLDER}/journal.json"
 """Is there only while one dataset takes another's place."""
 LEASE = ".corpusmill-lock"
 CARD = "README.md"
+LABELS_FILE = "labels.json"
 REPORT = "report.html"
 FORMAT_VERSION = 1
 SHARD_NUMBERS = "[0-9]*-of-[0-9]*"

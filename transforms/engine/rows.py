@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import apache_beam as beam
 
-from .batch import DERIVED, plain_name
+from .batch import DERIVED, WHOLE_TEXT, plain_name
 from .beam import Pick, Work, count_rows
 from .checkpoint import Checkpoint
 from .errors import InputError
@@ -80,6 +80,11 @@ class Rows:
     def then(self, step: Step) -> "Rows":
         self.require(f"The step `{step.name}`", *step.needs)
         columns = self.columns
+        if step.quotes_text and WHOLE_TEXT in columns:
+            raise InputError(
+                f"The step `{step.name}` can drop rows, and these are cut into windows. "
+                "Put it before Tokenize."
+            )
         if step.changes_text:
             if "input_ids" in columns:
                 raise InputError(

@@ -23,7 +23,7 @@ def no_text_column(
     likely = [*dict.fromkeys([*candidates(by_prose), *by_prose])]
     chosen = [name for name in likely if name and name not in found.values()][: len(lacking)]
     settings = (
-        setting(f"input.{name}_column", column)
+        setting(f"input.{name.removeprefix('text_')}_column", column)
         for name, column in zip(lacking, sorted(chosen, key=available.index), strict=False)
     )
     shown = available if len(available) <= _COLUMNS_SHOWN else likely

@@ -29,6 +29,8 @@ class Selection:
     @staticmethod
     def of(options: InputOptions, needed: Sequence[str] = (), pairs: bool = False) -> "Selection":
         texts = {"text": options.text_column}
+        if options.pair_column:
+            texts["text_pair"] = (options.pair_column,)
         if pairs:
             named = {"source": options.source_column, "target": options.target_column}
             texts = {side: (column,) if column else () for side, column in named.items()}

@@ -34,7 +34,7 @@ def _parsed(texts: pl.Series, format: str) -> pl.Series:
 def _in_a_usual_form(texts: pl.Series) -> pl.Series:
     iso = texts.str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2}) ", "${1}T").str.strip_suffix(" UTC")
     # Else `01/02/03` would pass for the year 1.
-    iso = iso.set(~iso.str.contains("^[0-9]{4}|[A-Za-z]").fill_null(False), None)  # type: ignore[arg-type]
+    iso = iso.set(~iso.str.contains("^[0-9]{4}|[A-Za-z]").fill_null(False), None)
     moments = _parsed(texts.str.extract(r"^([12][0-9]{7})(?:\.0)?$"), "%Y%m%d")
     for digits, microseconds in _UNIX_DIGITS.items():
         numbers = texts.str.extract(rf"^([0-9]{digits}(?:\.[0-9]+)?)$").cast(pl.Float64)

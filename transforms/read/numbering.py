@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
 import numpy as np
@@ -24,6 +24,12 @@ from .sources import ReadResult
 
 DEFAULT_UNREADABLE_SHARE = 0.01
 _STRAY_ROWS = 5
+
+
+@dataclass
+class LeftOut:
+    columns: Counter[str] = field(default_factory=Counter)
+    """The input's columns that nothing uses, each with its place among them."""
 
 
 def number_parts(
@@ -56,6 +62,8 @@ def number_parts(
         numbered.parts.append(Part(index, piece.path, piece.rows, piece.size, delivered=delivered))
     numbered.findings.counts["read"] = int(starts[-1])
     numbered.findings.notices = notices
+    left_out = list(dict.fromkeys(name for result in results for name in result.left_out))
+    numbered.findings.add(LeftOut(Counter({name: n + 1 for n, name in enumerate(left_out[:100])})))
     return numbered
 
 

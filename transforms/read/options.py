@@ -22,6 +22,10 @@ class InputOptions(Options):
     gives the first that it has. Unset: a known platform's text, `text`, or one obvious candidate."""
     keep_columns: Strings = ()
     """Carried to the output, such as an id or a label."""
+    label_column: Strings = ()
+    """Classification: the column of labels, or several columns of 0 and 1. Unset: `label`."""
+    pair_column: str | None = None
+    """Classification: the column of each row's second text, such as a hypothesis."""
     source_column: str | None = None
     """Translation: the column of source sentences. Unset: `source`."""
     target_column: str | None = None

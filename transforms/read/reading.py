@@ -21,6 +21,7 @@ REASON = INTERNAL + "reason"
 DETAIL = INTERNAL + "detail"
 BLOCK_BYTES = 1 << 20
 _SHOWN_OF_LARGE_ROW = 1000
+_LEFT_OUT_NOTED = 100
 
 
 class Rejected(NamedTuple):
@@ -54,6 +55,8 @@ class Reading:
     """Whether the text was found by a column's or a key's name."""
     absent: set[str] = field(default_factory=set)
     """The selection's other columns that this table surely lacks. Its reader gives no values for them."""
+    left_out: dict[str, None] = field(default_factory=dict)
+    """The file's columns that the selection does not name."""
     archive: ZipFile | None = None
     """The zip file that holds this one, if it is open already."""
 
@@ -69,7 +72,16 @@ class Reading:
         self.present.update(self.others)
         if self.absent:
             self.available.update(dict.fromkeys(available, False))
-        return [*texts, *filter(None, found.values())]
+        used = [*texts, *filter(None, found.values())]
+        self.leave_out(available, used)
+        return used
+
+    def leave_out(self, available: Iterable[str], used: Sequence[str]) -> None:
+        """A nested column counts by its top, and only if none of it is used."""
+        tops = {columns.fold(name).partition(".")[0] for name in used}
+        for top in (name.partition(".")[0] for name in available):
+            if top and columns.fold(top) not in tops and len(self.left_out) < _LEFT_OUT_NOTED:
+                self.left_out[top] = None
 
     def resolve_texts(self, available: Sequence[str], sample: Sample, hint: str = "") -> list[str]:
         texts = columns.text_columns(self.selection, available)

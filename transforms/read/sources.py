@@ -75,6 +75,7 @@ class ReadResult:
     present: dict[int, set[str]] = field(default_factory=dict)
     """The selection's other columns that each file has."""
     available: dict[str, bool] = field(default_factory=dict)
+    left_out: dict[str, None] = field(default_factory=dict)
 
 
 def plan_sources(files: list[InputFile]) -> list[Source]:
@@ -165,6 +166,7 @@ def _tables(
             notices=result.notices,
             present=result.present.setdefault(index, set()),
             available=result.available,
+            left_out=result.left_out,
             archive=archive,
         )
         for table in filter(len, read_file(reading)):

@@ -13,25 +13,30 @@ from ..engine.errors import InputError
 from ..read.columns import Selection
 from ..read.formats.records import Unusable
 from ..read.nested import lookup
+from ..read.tags import is_by_character, record_of
 from ..read.values import without_surrogates
 from .options import NerOptions
 from .table import SPANS, Span
+from .tagged import from_tokens, tokens_in
 
 _SPAN_KEYS = ("entities", "spans", "label", "labels", "ents", "annotations")
 _TEXT_KEYS = ("text", "sentence", "data", "content")
 _LABEL_KEYS = ("label", "labels", "type")
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _INSIDE_A_WORD = regex.compile(rf"[\w--{_UNSPACED}]{{2}}", regex.V1)
+_SHORT_EXPORT_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 
 
-def with_spans(selection: Selection, options: NerOptions, keys: tuple[str, ...]) -> Selection:
-    """`keys` are those that the user named for the spans."""
+def with_spans(
+    selection: Selection, options: NerOptions, keys: tuple[str, ...], numbered: tuple[str, ...]
+) -> Selection:
+    """`keys` are those that the user named for the spans, and `numbered` the tags that numbers stand for."""
     columns, utf16 = selection.texts["text"], options.offsets == "utf16"
     return replace(
         selection,
         others={**selection.others, ANNOTATIONS: ANNOTATIONS},
         types={ANNOTATIONS: SPANS},
-        adapt=partial(adapt, columns=columns, utf16=utf16, keys=keys),
+        adapt=partial(adapt, columns=columns, utf16=utf16, keys=keys, numbered=numbered),
         explain_absence=partial(_no_spans, keys or _SPAN_KEYS),
     )
 
@@ -45,15 +50,23 @@ def _no_spans(keys: tuple[str, ...], available: Sequence[str]) -> InputError:
 
 
 def adapt(
-    record: Any, columns: tuple[str, ...], utf16: bool, keys: tuple[str, ...] = ()
+    record: Any,
+    columns: tuple[str, ...],
+    utf16: bool,
+    keys: tuple[str, ...] = (),
+    numbered: tuple[str, ...] = (),
 ) -> dict[str, Any]:
     record = _as_record(record)
     if record.get("answer", "accept") != "accept":
         raise Unusable("not_accepted", f"the answer is {record['answer']}", has=[ANNOTATIONS])
     if isinstance(record.get("data"), dict):
         record, keys = _from_label_studio(record, columns), ()
+    elif tagged := from_tokens(record, columns, keys, numbered):
+        record, utf16, keys = record | tagged, False, ("entities",)
     elif record.get("offsets") == "characters":  # As the reader of CoNLL makes it.
         utf16, keys = False, (*keys, *_SPAN_KEYS)
+    elif "annotation_id" in record:
+        record, keys = _from_short_export(record, columns, keys), ("entities",)
     text = without_surrogates(_text_of(record, columns))
     items = _items(record, keys or _SPAN_KEYS)
     if items is None:
@@ -73,6 +86,10 @@ def text_alone(record: Any, columns: tuple[str, ...]) -> dict[str, Any]:
     record = _as_record(record)
     if isinstance(record.get("data"), dict):
         record = _task_data(record, columns)
+    elif (tokens := tokens_in(record, columns)) and not isinstance(record.get("text"), str):
+        return {"text": without_surrogates(record_of(tokens, [], is_by_character(tokens))["text"])}
+    elif "annotation_id" in record:
+        record = _from_short_export(record, columns, ())
     return {"text": without_surrogates(_text_of(record, columns))}
 
 
@@ -131,6 +148,16 @@ def _from_label_studio(task: dict[str, Any], columns: tuple[str, ...]) -> dict[s
     values = [r.get("value") for r in chosen.get("result") or [] if isinstance(r, dict)]
     entities = [value for value in values if isinstance(value, dict) and "labels" in value]
     return _task_data(task, columns) | {"entities": entities} | dict.fromkeys(_SPAN_KEYS[1:])
+
+
+def _from_short_export(
+    task: dict[str, Any], columns: tuple[str, ...], keys: tuple[str, ...]
+) -> dict[str, Any]:
+    """Label Studio's JSON-MIN names text and spans as the project does, and leaves out an empty list."""
+    lists = [task.get(key) for key in keys] if keys else filter(_holds_spans, task.values())
+    entities = [span for spans in lists if isinstance(spans, list) for span in spans]
+    own = {key: value for key, value in task.items() if key not in _SHORT_EXPORT_KEYS}
+    return _task_data(task | {"data": own}, columns) | {"entities": entities}
 
 
 def _spans(item: Any, text: str, utf16: bool) -> list[Span]:

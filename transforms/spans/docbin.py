@@ -8,8 +8,8 @@ import polars as pl
 
 from ..engine.arrays import lists_of, offsets_of
 from ..engine.errors import InputError
+from ..tokenize.offsets import Tokens
 from .labels import fit_to_tokens
-from .offsets import Tokens
 
 
 @functools.cache

@@ -1,6 +1,5 @@
 """A batch's spans as one flat table. A lost span stays in it, so that it can be reported."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,6 @@ import pyarrow as pa
 from ..engine.arrays import TEXT, lengths_in, lists_of, offsets_of, whole
 from ..engine.batch import INTERNAL
 
-LABELS_FILE = "labels.json"
 SIGNATURE = INTERNAL + "entities"
 """A row's entities as one text, by which the annotations of copies are compared."""
 
@@ -57,7 +55,3 @@ def mark(
     """Gives spans that are not yet lost a reason in the column `lost` or `changed`."""
     applies = IS_LIVE & (pl.Series(where) if isinstance(where, np.ndarray) else where)
     return spans.with_columns(pl.when(applies).then(pl.lit(reason)).otherwise(fate).alias(fate))
-
-
-def label_list(names: Iterable[str]) -> list[str]:
-    return ["O", *(f"{place}-{name}" for name in sorted(names) for place in "BI")]

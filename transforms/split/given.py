@@ -30,11 +30,10 @@ class SplitFiles(NamedTuple):
 def split_files(
     files: list[InputFile], given: InputOptions, options: SplitOptions, output: str | None
 ) -> SplitFiles:
+    splits, notices = [TRAIN] * len(files), list[str]()
     if given.splits:
-        splits, notices = _named_outright(files, given, output), []
-    elif options.split or options.split_by_time.column:
-        splits, notices = [TRAIN] * len(files), []
-    else:
+        splits = _named_outright(files, given, output)
+    elif not options.split and not options.split_by_time.column:
         splits, notices = _by_their_names(files)
     names = sorted(set(splits) - {TRAIN}, key=lambda name: (not name.startswith("test"), name))
     ranks = {name: rank for rank, name in enumerate([*names, TRAIN])}

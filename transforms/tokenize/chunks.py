@@ -1,7 +1,7 @@
 """Cuts texts at spaces and finds the distinct chunks. Counting and tokenizing both start here."""
 
 import string
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -87,6 +87,11 @@ def add_chunks(batch: Batch) -> Batch:
         flat = pa.DictionaryArray.from_arrays(chunks.indices, chunks.distinct, safe=False)
         columns[_column(name)] = lists_of(flat, chunks.offsets)
     return batch.with_columns(columns)
+
+
+def without_chunks(batch: Batch) -> Batch:
+    cut = [name for name in map(_column, batch.texts) if name in batch.rows.column_names]
+    return replace(batch, rows=batch.rows.drop_columns(cut))
 
 
 def _column(name: str) -> str:

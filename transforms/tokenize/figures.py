@@ -22,6 +22,13 @@ class TokenFigures:
 
 
 @dataclass
+class WindowFigures:
+    rows_cut: int = 0
+    windows: int = 0
+    """Also those of rows that need only one."""
+
+
+@dataclass
 class PackingFigures:
     blocks: int = 0
     tokens: int = 0

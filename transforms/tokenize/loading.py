@@ -10,7 +10,7 @@ from typing import Any
 
 from ..engine import storage
 from ..engine.errors import InputError
-from .staged import HIDDEN, NEW_TOKENS, StagedTokenizer
+from .staged import FIRST, HIDDEN, NEW_TOKENS, SECOND, StagedTokenizer
 from .structure import Structure, structure_of
 
 _NO_LIMIT = 1 << 30
@@ -95,7 +95,8 @@ def describe(tokenizer: Any, folder: str, is_target: bool = False) -> StagedToke
     argument = {"text_target" if is_target else "text": _SAMPLE}
     bare = tokenizer(**argument, add_special_tokens=False)["input_ids"]
     framed = tokenizer(**argument)["input_ids"]
-    start = next((i for i in range(len(framed)) if framed[i : i + len(bare)] == bare), 0)
+    start = _place_of(bare, framed) or 0
+    pair, pair_types = ((), ()) if is_target else _pair_template(tokenizer, bare)
     engine, structure = _engine_of(tokenizer, bare)
     limit = tokenizer.model_max_length
     return StagedTokenizer(
@@ -115,7 +116,24 @@ def describe(tokenizer: Any, folder: str, is_target: bool = False) -> StagedToke
         max_length=int(limit) if limit and limit < _NO_LIMIT else None,
         pads_left=tokenizer.padding_side == "left",
         truncates_left=tokenizer.truncation_side == "left",
+        pair=pair,
+        pair_types=pair_types,
     )
+
+
+def _place_of(part: list[int], ids: list[int]) -> int | None:
+    return next((at for at in range(len(ids)) if ids[at : at + len(part)] == part), None)
+
+
+def _pair_template(tokenizer: Any, bare: list[int]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    encoded = tokenizer(_SAMPLE, _SAMPLE)
+    ids, types = list(encoded["input_ids"]), list(encoded.get("token_type_ids", ()))
+    for text in (FIRST, SECOND):
+        if (at := _place_of(bare, ids)) is None:
+            return (), ()
+        ids[at : at + len(bare)] = [text]
+        del types[at + 1 : at + len(bare)]
+    return tuple(ids), tuple(types)
 
 
 def _engine_of(tokenizer: Any, sample_ids: list[int]) -> tuple[str, Structure]:

@@ -1,8 +1,8 @@
 """The `tokenize` section of a config."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from ..engine.options import Options
 
@@ -12,7 +12,11 @@ WORDS = "words"
 
 class TokenizeOptions(Options):
     max_length: int | None = Field(default=None, gt=0, le=1 << 24)
-    """Longer rows are truncated, and counted. Unset: the model's."""
+    """The most tokens in a row. Longer rows are truncated, and counted, or cut into windows. Unset: the model's."""
+    overflow: Literal["truncate", "windows"] = "truncate"
+    """`windows` cuts a longer row into as many rows as it needs, and loses no token."""
+    overlap: int = Field(default=0, ge=0)
+    """With `overflow: windows`, the tokens that a window repeats from the one before it."""
     special_tokens: bool = True
     """Add the tokens that the model expects around a text, such as `[CLS]` and `[SEP]`."""
     padding: Literal["none", "max_length"] = "none"
@@ -27,6 +31,17 @@ class TokenizeOptions(Options):
     """Translation: a language code of mBART, NLLB or M2M100."""
     target_language: str | None = None
     """Translation: the target's language code, for mBART, NLLB or M2M100."""
+
+    @property
+    def cuts_windows(self) -> bool:
+        """Packing takes whole documents."""
+        return self.overflow == "windows" and not self.pack
+
+    @model_validator(mode="after")
+    def _overlap_has_windows(self) -> Self:
+        if self.overlap and self.overflow != "windows":
+            raise ValueError("has an overlap, which needs --set tokenize.overflow=windows")
+        return self
 
     def for_target(self) -> "TokenizeOptions":
         return self.model_copy(update={"max_length": self.max_target_length or self.max_length})

@@ -10,7 +10,7 @@ from .encoder import encoder_for
 from .figures import TokenFigures
 from .frame import Frame
 from .options import TokenizeOptions
-from .rows import framed, text_ids, with_inputs
+from .rows import note_truncation, text_ids, with_inputs
 from .staged import StagedTokenizer
 
 
@@ -33,4 +33,5 @@ def tokenize_pairs(
     labels = text_ids(batch, "target", target if target.engine else base_target)
     frame = Frame.of(base_target, options.for_target()).for_labels()
     batch = with_inputs(batch, text_ids(inputs, "source", source), Frame.of(source, options))
-    return batch.with_columns({"labels": framed(batch, "target", labels, frame)})
+    note_truncation(batch, "target", labels, frame)
+    return batch.with_columns({"labels": frame(labels)})

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from ..engine.arrays import lengths_in, offsets_in, owners, series
-from ..engine.batch import POSITION, Batch
+from ..engine.batch import POSITION, WHOLE_TEXT, Batch
 from ..engine.findings import Findings
 from ..engine.step import Step
 from .chunks import Chunks
@@ -19,6 +19,7 @@ from .frame import Frame
 from .options import TokenizeOptions
 from .packing import document_frame
 from .staged import StagedTokenizer
+from .windows import Windows
 
 _PADDED_TOKENS_AT_ONCE = 1 << 22
 _EXACT_LENGTHS = 1 << 10
@@ -33,12 +34,24 @@ def tokenizing_step(
     if options.padding != "none":  # It can make a part of short rows a hundred times its size.
         length = max(options.max_length or 1024, options.max_target_length or 0)
         rows_at_once = _PADDED_TOKENS_AT_ONCE // length + 1
-    return Step(name, function, (options, *more), gives=("input_ids",), rows_at_once=rows_at_once)
+    gives = ("input_ids", WHOLE_TEXT) if options.cuts_windows else ("input_ids",)
+    return Step(name, function, (options, *more), gives=gives, rows_at_once=rows_at_once)
 
 
 def tokenize_rows(batch: Batch, staged: StagedTokenizer, options: TokenizeOptions) -> Batch:
     ids = text_ids(batch, "text", staged)
-    return with_inputs(batch, ids, (document_frame if options.pack else Frame.of)(staged, options))
+    frame = (document_frame if options.pack else Frame.of)(staged, options)
+    if not options.cuts_windows:
+        return with_inputs(batch, ids, frame)
+    windows = Windows.of(ids, frame.room, options.overlap, frame.truncates_left)
+    return with_windows(batch, ids, frame, windows, staged)
+
+
+def with_windows(
+    batch: Batch, ids: pa.ListArray, frame: Frame, windows: Windows, staged: StagedTokenizer
+) -> Batch:
+    note_lengths(batch, "text", lengths_in(ids), lengths_in(ids), frame)
+    return windows.spread(batch, staged).with_columns(input_columns(windows.cut(ids), frame))
 
 
 def text_ids(batch: Batch, name: str, staged: StagedTokenizer) -> pa.ListArray:
@@ -88,19 +101,29 @@ def token_texts(text: str, staged: StagedTokenizer) -> list[str]:
 
 
 def with_inputs(batch: Batch, ids: pa.ListArray, frame: Frame) -> Batch:
+    note_truncation(batch, batch.texts[0], ids, frame)
+    return batch.with_columns(input_columns(ids, frame))
+
+
+def input_columns(ids: pa.ListArray, frame: Frame) -> dict[str, pa.ListArray]:
     mask = {} if frame.pad is None else {"attention_mask": frame.mask(ids)}
-    return batch.with_columns({"input_ids": framed(batch, batch.texts[0], ids, frame), **mask})
+    return {"input_ids": frame(ids), **mask}
 
 
-def framed(batch: Batch, name: str, ids: pa.ListArray, frame: Frame) -> pa.ListArray:
+def note_truncation(batch: Batch, name: str, ids: pa.ListArray, frame: Frame) -> None:
     lengths = lengths_in(ids).astype(np.int64)
-    cut = np.maximum(lengths - frame.room, 0)
-    lengths += len(frame.before) + len(frame.after)
-    step = 1 << np.log2(np.maximum(lengths // (_EXACT_LENGTHS // 2), 1)).astype(np.int64)
+    note_lengths(batch, name, lengths, np.minimum(lengths, frame.room), frame)
+
+
+def note_lengths(
+    batch: Batch, name: str, lengths: np.ndarray, kept: np.ndarray, frame: Frame
+) -> None:
+    """`kept` is the number of each row's tokens that are written."""
+    framed = lengths.astype(np.int64) + len(frame.before) + len(frame.after)
+    step = 1 << np.log2(np.maximum(framed // (_EXACT_LENGTHS // 2), 1)).astype(np.int64)
     figures = TokenFigures(
-        rows_truncated=int(np.count_nonzero(cut)),
-        tokens_truncated=cut.sum(),
-        lengths=Counter(dict(pl.Series(lengths // step * step).value_counts().iter_rows())),
+        rows_truncated=int(np.count_nonzero(lengths - kept)),
+        tokens_truncated=(lengths - kept).sum(),
+        lengths=Counter(dict(pl.Series(framed // step * step).value_counts().iter_rows())),
     )
     batch.findings.add(figures, name)
-    return frame(ids)

@@ -27,6 +27,10 @@ class StagedTokenizer:
     max_length: int | None
     pads_left: bool
     truncates_left: bool
+    pair: tuple[int, ...] = ()
+    """The special ids around two texts, with FIRST and SECOND for those. Empty if that is unknown."""
+    pair_types: tuple[int, ...] = ()
+    """The `token_type_ids` for each item of `pair`, if the tokenizer gives any."""
     first_new_id: int | None = None
     is_dictionary: bool = False
     """Made by `tokenizer: words`."""
@@ -43,6 +47,7 @@ class StagedTokenizer:
         return next(id for id in (self.pad, self.eos, 0) if id is not None)
 
 
+FIRST, SECOND = -1, -2
 NEW_TOKENS = "new_tokens.json"
 """In a tokenizer's folder: each new id with its old pieces."""
 HIDDEN = " \ufdd5"

@@ -16,6 +16,7 @@ from .options import TokenizeOptions
 from .packing import packer
 from .pairs import tokenize_pairs
 from .rows import tokenize_rows, tokenizing_step
+from .sentence_pairs import tokenize_sentence_pairs
 from .staged import StagedTokenizer
 
 GivenTokenizer: TypeAlias = str | os.PathLike[str] | StagedTokenizer | beam.PCollection
@@ -49,7 +50,7 @@ def coming(given: GivenTokenizer, rows: Rows) -> ComingTokenizer:
 
 
 class Tokenize(Stage):
-    """Adds `input_ids`."""
+    """Adds `input_ids`, of the text or of a sentence pair."""
 
     def __init__(self, tokenizer: GivenTokenizer, options: TokenizeOptions | None = None) -> None:
         super().__init__()
@@ -63,7 +64,8 @@ class Tokenize(Stage):
         rows.require("Tokenize", "text")
         tokenizer = coming(self._tokenizer, rows)
         Frame.of(tokenizer.base, self._options)  # Refuses a length that cannot work.
-        step = tokenizing_step("tokenize", tokenize_rows, self._options)
+        function = tokenize_sentence_pairs if "text_pair" in rows.pending.texts else tokenize_rows
+        step = tokenizing_step("tokenize", function, self._options)
         rows = rows.then_with(step, tokenizer.collection, tokenizer.made_by)
         return replace(rows, packer=packer(tokenizer.base, self._options))
 

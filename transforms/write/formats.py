@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -12,6 +13,8 @@ from ..engine.checkpoint import Checkpoint
 from ..engine.findings import Findings
 from ..engine.output import SHARD_NUMBERS
 from ..engine.receipts import CountedFile, staged_file
+from .feature_spec import note_features
+from .text_formats import as_csv, as_json_lines
 from .tfrecord import write_examples
 
 Sink = Callable[
@@ -39,7 +42,9 @@ def parquet_sink(
 
 def _parquet_writer(file: CountedFile, schema: pa.Schema) -> pq.ParquetWriter:
     repeats = [
-        name for name in schema.names if name not in ("text", "source", "target", "source_row")
+        name
+        for name in schema.names
+        if name not in ("text", "text_pair", "source", "target", "source_row")
     ]
     paths = [f"{name}.list.element" if name in TOKEN_COLUMNS else name for name in repeats]
     # On text, zstd is both faster and a quarter smaller than Snappy.
@@ -49,16 +54,34 @@ def _parquet_writer(file: CountedFile, schema: pa.Schema) -> pq.ParquetWriter:
 
 
 @contextlib.contextmanager
-def tfrecord_sink(
-    checkpoint: Checkpoint, name: str, findings: Findings
+def _plain_sink(
+    format: str,
+    write_table: Callable[[CountedFile, pa.Table, Findings], object],
+    checkpoint: Checkpoint,
+    name: str,
+    findings: Findings,
 ) -> Iterator[Callable[[pa.Table], None]]:
-    with staged_file(checkpoint, f"tfrecord/{name}.tfrecord", findings) as file:
+    """For a format whose tables simply follow each other."""
+    with staged_file(checkpoint, f"{format}/{name}.{format}", findings) as file:
 
         def write(table: pa.Table) -> None:
-            write_examples(file, table)
+            write_table(file, table, findings)
             file.rows += len(table)
 
         yield write
+
+
+def _write_tfrecord(file: CountedFile, table: pa.Table, findings: Findings) -> None:
+    write_examples(file, table)
+    note_features(table, findings)
+
+
+def _write_jsonl(file: CountedFile, table: pa.Table, _: Findings) -> None:
+    file.write(as_json_lines(table))
+
+
+def _write_csv(file: CountedFile, table: pa.Table, _: Findings) -> None:
+    file.write(as_csv(table, has_header=not file.tell()))
 
 
 class Format(NamedTuple):
@@ -70,7 +93,11 @@ class Format(NamedTuple):
 
 FORMATS = {
     "parquet": Format("data/{split}-{numbers}.parquet", parquet_sink),
-    "tfrecord": Format("tfrecord/{split}-{numbers}.tfrecord", tfrecord_sink),
+    "tfrecord": Format(
+        "tfrecord/{split}-{numbers}.tfrecord", partial(_plain_sink, "tfrecord", _write_tfrecord)
+    ),
+    "jsonl": Format("jsonl/{split}-{numbers}.jsonl", partial(_plain_sink, "jsonl", _write_jsonl)),
+    "csv": Format("csv/{split}-{numbers}.csv", partial(_plain_sink, "csv", _write_csv)),
     "spacy": Format("spacy/{split}/{split}-{numbers}.spacy", None),
 }
 DROPPED_FILES = f"dropped/dropped-{SHARD_NUMBERS}.parquet"

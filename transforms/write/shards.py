@@ -77,16 +77,17 @@ def write_shard(
         batches = ((part, batch) for part in parts for batch in pending.load_in_slices(part))
         for number, (part, batch) in enumerate(batches):
             saved.dropped += checkpoint.save_dropped(batch, part.index, f"{name}-{number}")
-            saved.blocks += send_kept_keys(batch, checkpoint, f"{name}-{number}")
+            whole = batch.whole_rows()
+            saved.blocks += send_kept_keys(whole, checkpoint, f"{name}-{number}")
             table = _dataset_columns(batch, checkpoint.layout)
             table = reshape(table, batch.findings) if reshape else table
             for figures in batch.findings.each(TokenFigures).values():
                 figures.own_tokens_by_split[split] = figures.tokens - figures.prefix_tokens
-            batch.findings.counts["kept"][split] += len(batch)
+            batch.findings.counts["kept"][split] += len(whole)
             for write in writers:
                 write(table)
             if write_extra:
-                write_extra(batch.rows, batch.findings)
+                write_extra(whole.rows, batch.findings)
             findings.append(batch.findings)
     saved.findings = Findings.merge(findings)
     return saved
@@ -112,7 +113,8 @@ def _dataset_columns(batch: Batch, layout: Layout) -> pa.Table:
     first = [name for name in (*batch.texts, "entities", *TOKEN_COLUMNS) if name in batch.visible]
     columns = {name: batch[name] for name in dict.fromkeys(first + batch.visible)}
     texts = {name: columns[name].cast(pa.string()) for name in batch.texts}
-    return pa.table(columns | texts | places(layout, batch.numbers(POSITION)))
+    columns |= texts | places(layout, batch.numbers(POSITION))
+    return pa.table(columns, metadata=batch.metadata)
 
 
 def places(layout: Layout, positions: Any) -> dict[str, Any]:

@@ -46,25 +46,32 @@ def serialize(table: pa.Table) -> pa.Array:
     return _join(_inside(features, _tag(1)))
 
 
-def _feature(column: pa.Array) -> tuple[pa.Array, tuple[int, ...]]:
-    """Each row's bytes, and the fields that they lie in, innermost first.
-
-    A null is an empty list. What is neither number nor text is stored as JSON.
-    """
-    is_list = plain.is_list(column.type)
-    if is_list and not pa.types.is_nested(column.type.value_type):
+def feature_values(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The values of all rows' lists, and each row's offset. A null is an empty list."""
+    if plain.is_list(column.type) and not pa.types.is_nested(column.type.value_type):
         values = column.flatten()
         offsets = offsets_of(column.value_lengths().fill_null(0).to_numpy())
     else:
         values, offsets = column, np.arange(len(column) + 1)
     if values.null_count:
-        offsets = offsets_of(values.is_valid().to_numpy(False))[offsets]
-        values = values.drop_null()
+        return values.drop_null(), offsets_of(values.is_valid().to_numpy(False))[offsets]
+    return values, offsets
 
-    if pa.types.is_integer(values.type) or pa.types.is_boolean(values.type):
+
+def dtype_of(kind: pa.DataType) -> str:
+    """By TensorFlow's names. What is neither number nor text is stored as JSON."""
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        return "int64"
+    return "float32" if pa.types.is_floating(kind) else "string"
+
+
+def _feature(column: pa.Array) -> tuple[pa.Array, tuple[int, ...]]:
+    """Each row's bytes, and the fields that they lie in, innermost first."""
+    (values, offsets), is_list = feature_values(column), plain.is_list(column.type)
+    if dtype_of(values.type) == "int64":
         numbers = values.to_numpy(zero_copy_only=False)
         return _by_row(_varints(numbers), offsets), (1, 3)
-    if pa.types.is_floating(values.type):
+    if dtype_of(values.type) == "float32":
         return _by_row(_fixed(values.to_numpy().astype("<f4")), offsets), (1, 2)
     if pa.types.is_nested(values.type) or values.type == pa.uuid():
         values = pa.array(map(as_text, python_values(values)), pa.large_string())

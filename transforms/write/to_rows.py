@@ -53,7 +53,7 @@ def _load(part: Part, pending: PendingSteps, from_files: bool) -> Iterator[Any]:
         if batch.dropped:
             for row in _dropped_dicts(batch.dropped_rows(), pending, from_files):
                 yield beam.pvalue.TaggedOutput("dropped", row)
-        batch.findings.counts["kept"][part.split] += len(batch)
+        batch.findings.counts["kept"][part.split] += len(batch.whole_rows())
         count_rows(batch.findings)
 
 

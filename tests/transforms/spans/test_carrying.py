@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from corpusmill.transforms.clean.cleaner import cleaner_for
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.engine.batch import ANNOTATIONS, POSITION, Batch
-from corpusmill.transforms.read.formats.conll import spans_of
 from corpusmill.transforms.read.formats.records import Unusable
+from corpusmill.transforms.read.tags import spans_of
 from corpusmill.transforms.spans.annotations import adapt
 from corpusmill.transforms.spans.carrying import cleaning_step
 from corpusmill.transforms.spans.table import SPANS

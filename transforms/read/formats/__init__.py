@@ -52,8 +52,10 @@ def _read_one(reading: Reading) -> Generator[pa.Table, None, None]:
     name = reading.options.format or FORMATS.get(reading.file.suffix)
     if reading.file.suffix in _ARCHIVES:
         raise reading.refuse("is of a kind that cannot be read. Unpack it, or save it as CSV.")
-    if reading.selection.adapt and name in (*_BINARY, "csv", "lines", "documents"):
-        raise reading.refuse("is not JSON or CoNLL, the two forms that `task: ner` reads.")
+    if reading.selection.adapt and name in ("xlsx", "csv", "lines", "documents"):
+        raise reading.refuse(
+            "is not JSON, Parquet, Arrow or CoNLL, the forms that `task: ner` reads."
+        )
     with refusing_damage(reading):
         if name in _BINARY:
             yield from _BINARY[name](reading)

@@ -15,6 +15,7 @@ from ..plain import leaves_of, plain, plain_bytes, value_bytes
 from ..reading import BLOCK_BYTES, Reading, Row
 from ..unpacking import open_unpacked
 from ..values import python_values
+from .records import Records
 
 _MAX_DECODED_BYTES = 32 << 20
 _ROWS_OF_UNKNOWN_SIZE = 256
@@ -69,13 +70,18 @@ def _rows_at_once(source: IO[bytes], file: pq.ParquetFile, index: int, names: li
     return min(rows, 1 + _MAX_DECODED_BYTES // (longest_row + 1))
 
 
+def open_arrow(source: IO[bytes]) -> Any:
+    is_stream = source.read(6) != b"ARROW1"
+    source.seek(0)
+    return pa.ipc.open_stream(source) if is_stream else pa.ipc.open_file(source)
+
+
 def read_arrow(reading: Reading) -> Iterator[pa.Table]:
     if reading.start:
         return
     with open_seekable(reading) as source:
-        is_stream = source.read(6) != b"ARROW1"
-        source.seek(0)
-        file = pa.ipc.open_stream(source) if is_stream else pa.ipc.open_file(source)
+        file = open_arrow(source)
+        is_stream = isinstance(file, pa.ipc.RecordBatchStreamReader)
         batches = file if is_stream else map(file.get_batch, range(file.num_record_batches))
         paths = _resolve(reading, file.schema, lambda: batches)
         for batch in batches:
@@ -98,6 +104,8 @@ def _resolve(
         firsts = (batch.slice(0, _ROWS_SAMPLED).to_struct_array() for batch in islice(batches(), 1))
         return [row for rows in firsts for row in python_values(plain(rows))]
 
+    if reading.selection.adapt:
+        return [(name,) for name in schema.names]
     by_name = {".".join(path): path for path in _paths(schema)}
     parents = {".".join(path[:-1]) for path in by_name.values()}
     kept = set(map(fold, reading.selection.others.values()))
@@ -116,6 +124,11 @@ def _select(
         yield from _select(reading, batch.slice(len(batch) // 2), paths)
         return
     values = list(map(plain, values))
+    if reading.selection.adapt:
+        rows = zip(*map(python_values, values), strict=True)
+        records = (dict(zip((name for (name,) in paths), row, strict=True)) for row in rows)
+        yield from reading.tables(map(Records(reading, []).row, records))
+        return
     texts = len(reading.selection.texts)
     for path, column in zip(paths[:texts], values, strict=False):
         if pa.types.is_nested(column.type) or column.type == pa.uuid():

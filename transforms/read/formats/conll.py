@@ -1,17 +1,17 @@
 """CoNLL: a token a line, with IOB1, IOB2 or BILOU tags. A sentence is a row."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
 
 from ..reading import Rejected, Row
 from ..stream import TextFile
+from ..tags import TAG, is_by_character, record_of
 from .records import Records
 
-_TAG = re.compile(r"O|[BILUES]-\S+")
 _PHRASE_TAGS = {"B-NP", "I-NP", "B-VP", "I-VP"}
 """CoNLL-2003 has a column of phrases before that of entities."""
 
@@ -59,26 +59,34 @@ class _Columns:
     def __init__(self, file: TextFile) -> None:
         sample = file.sample().decode(errors="replace")
         self._separator = file.reading.options.delimiter or ("\t" if "\t" in sample else None)
-        rows = [self._fields(line) for line in sample.split("\n")[:3000] if line.strip()]
-        rows = [row for row in rows if not row[0].startswith(("#", "-DOCSTART-"))]
+        lines = [line for line in sample.split("\n")[:3000] if line.strip()]
+        lines = [line for line in lines if not line.startswith(("#", "-DOCSTART-"))]
+        self._cuts = -1
+        widths = Counter(len(row) for row in map(self._fields, lines) if row[-1] == "O")
+        if widths and self._separator is None:  # What follows the last cut is a label with spaces.
+            self._cuts = widths.most_common(1)[0][0] - 1
+        rows = list(map(self._fields, lines))
         width = max(map(len, rows[:1] + rows[1:20][-1:]), default=0)
         columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
         self._tags = [
             index
             for index, values in enumerate(columns)
             if index
-            and sum(bool(_TAG.fullmatch(value)) for value in values) > 0.6 * len(values)
+            and sum(bool(TAG.fullmatch(value)) for value in values) > 0.6 * len(values)
             and _PHRASE_TAGS.isdisjoint(values)
         ]
         if not self._tags:
             raise file.reading.refuse("is not JSON, and has no column of tags such as O and B-PER.")
         self._token = int(self._tags[0] > 1 and all(value.isdigit() for value in columns[0]))
+        self._by_character = is_by_character(columns[self._token])
 
     def _fields(self, line: str) -> list[str]:
-        return [field.strip(" \r") for field in line.split(self._separator)]
+        """A line that has a tag alone, behind white space, is that of a space."""
+        fields = [field.strip(" \r") for field in line.split(self._separator, self._cuts)]
+        return ["", *fields] if len(fields) == 1 and line[:1].isspace() else fields
 
     def _is_token(self, fields: list[str]) -> bool:
-        return len(fields) > self._tags[-1] and all(_TAG.fullmatch(fields[i]) for i in self._tags)
+        return len(fields) > self._tags[-1] and all(TAG.fullmatch(fields[i]) for i in self._tags)
 
     def record(self, lines: list[str]) -> dict[str, Any] | Rejected | None:
         rows = []
@@ -92,21 +100,6 @@ class _Columns:
         if not rows:
             return None
         tokens = [row[self._token] for row in rows]
-        starts = list(accumulate((len(token) + 1 for token in tokens), initial=0))
-        entities = [
-            [starts[first], starts[end] - 1, label]
-            for column in self._tags
-            for first, end, label in spans_of([row[column] for row in rows])
-        ]
-        return {"text": " ".join(tokens), "entities": entities, "offsets": "characters"}
-
-
-def spans_of(tags: list[str]) -> Iterator[tuple[int, int, str]]:
-    """["I-PER", "B-PER", "L-PER", "O"] -> (0, 1, "PER"), (1, 3, "PER")"""
-    first, label = 0, ""
-    for index, tag in enumerate([*tags, "O"]):
-        if label and (tag[0] in "OBUS" or tag[2:] != label or tags[index - 1][0] in "LUES"):
-            yield first, index, label
-            label = ""
-        if not label and tag != "O":
-            first, label = index, tag[2:]
+        return record_of(
+            tokens, ([row[at] for row in rows] for at in self._tags), self._by_character
+        )

@@ -15,7 +15,7 @@ from ..values import as_text
 _USUAL_LISTS = ("data", "statuses", "tweets", "posts", "results", "items", "records", "rows")
 
 
-_ANNOTATED = {"text", "sentence", "entities", "completions"}
+_ANNOTATED = {"text", "sentence", "entities", "completions", "tokens", "annotation_id"}
 
 
 class Unusable(Exception):
@@ -65,6 +65,7 @@ class Records:
         known = [path for path in named if any(self._has(record, path) for record in records)]
         available = [*dict.fromkeys([*paths_in(records), *known])]
         self.texts = self.reading.resolve_texts(available, lambda: records)
+        self.reading.leave_out(available, [*self.texts, *selection.others.values()])
 
     def unwrap(self, value: Any) -> list[Any]:
         """The records in a page of results, or else the value itself."""
@@ -101,7 +102,7 @@ class Records:
             return any(
                 [*map(type, r)] == [str, dict]
                 if isinstance(r, list)
-                else self._has_text(r) or self._has(r, "sentence")
+                else self._has_text(r) or self._has(r, "sentence") or self._has(r, "tokens")
                 for r in first
             )
         return (

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..engine.arrays import id_lists, lengths_in, lists_of, offsets_of
-from ..tokenize.cache import IdCache
-from ..tokenize.chunks import Chunks
-from ..tokenize.encoder import JOINS_NEXT_CHUNK, RustEncoder, encoder_for
-from ..tokenize.staged import StagedTokenizer
+from .cache import IdCache
+from .chunks import Chunks
+from .encoder import JOINS_NEXT_CHUNK, RustEncoder, encoder_for
+from .staged import StagedTokenizer
 
 _NUMBERS_PER_TOKEN = 4
 

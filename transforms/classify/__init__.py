@@ -1,0 +1,1 @@
+"""Turns the classes or scores of rows into `labels`."""
