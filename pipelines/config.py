@@ -21,6 +21,9 @@ from .runners.capacity import default_workers
 from .task_options import TASK_OPTIONS
 
 _COLUMNS_OF_EVERY_TASK = ("input_ids", "attention_mask", "source_file", "source_row")
+_NEED_A_TOKENIZER = (
+    "vocabulary.add", "vocabulary.include", "tokenize.pack", "tokenize.padding", "tokenize.overflow",
+)  # fmt: skip
 
 
 class JobOptions(Options):
@@ -54,8 +57,9 @@ class JobOptions(Options):
 class Config(SplitOptions, JobOptions):
     task: Literal["text", "classification", "translation", "ner"] = "text"
     """What the rows are: texts, texts with a class, translated pairs, or texts with entities."""
-    tokenizer: Location
-    """A name on the Hugging Face Hub, a folder, or `words` for a dictionary of the corpus."""
+    tokenizer: Location | None = None
+    """A name on the Hugging Face Hub, a folder, or `words` for a dictionary of the corpus.
+    Unset: cleaned text and word counts, with no ids."""
     input: InputOptions
     clean: CleanOptions = CleanOptions()
     steps: Strings = ()
@@ -119,6 +123,9 @@ class Config(SplitOptions, JobOptions):
                 raise ValueError(f'steps has "{name}". Write each as module:function')
         if self.tokenize.pack and self.input.keep_columns:
             raise ValueError("tokenize.pack mixes rows, so there can be no input.keep_columns")
+        for key in _NEED_A_TOKENIZER if self.tokenizer is None else ():
+            if self._is_set(key):
+                raise ValueError(f"{key} needs a tokenizer. Give it with --tokenizer")
         if self.tokenizer == WORDS and self.vocabulary.add:
             raise ValueError("With `tokenizer: words`, set vocabulary.size and not vocabulary.add")
         return self

@@ -151,7 +151,12 @@ def _is_done(
 ) -> bool:
     """Whether `old` is this very job's result. Raises if it is another's, and has to stay."""
     changed = changed_parts(old, head)
-    if was_interrupted and isinstance(config, Config) and changed == ["tokenizer"]:
+    if (
+        was_interrupted
+        and isinstance(config, Config)
+        and changed == ["tokenizer"]
+        and config.tokenizer
+    ):
         # Publishing has just replaced the tokenizer that the job started from.
         changed = [] if storage.is_within(config.tokenizer, folder.path) else changed
     if folder.overwrite:

@@ -63,7 +63,8 @@ class Preprocessor:
                 stacklevel=2,
             )
         serving = cls(config)
-        serving._load_tokenizer(f"{folder}/{serving._task.tokenizer_folders()[0]}")
+        if config.tokenizer:
+            serving._load_tokenizer(f"{folder}/{serving._task.tokenizer_folders()[0]}")
         return serving
 
     @overload
@@ -115,6 +116,8 @@ class Preprocessor:
     def _staged(self) -> StagedTokenizer:
         if self._tokenizer:
             return self._tokenizer
+        if self.config.tokenizer is None:
+            raise InputError("This config has no tokenizer, so it gives no ids. Use `clean`.")
         if self.config.tokenizer == WORDS or self.config.vocabulary.extends:
             raise InputError(
                 "This config's tokenizer is made from the corpus, so the ids come only from the "

@@ -42,6 +42,7 @@ TASK_OPTIONS = {
             "input.source_column",
             "input.target_column",
             "input.target_paths",
+            "filter.same_numbers",
             "tokenize.prefix",
             "tokenize.max_target_length",
             "tokenize.source_language",

@@ -52,7 +52,11 @@ def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
             add("--test", metavar="PAIRS", help="word pairs on which to measure precision")
         else:
             add("--input", action="extend", nargs="+", metavar="PATH_OR_GLOB", help="may repeat")
-            add("--tokenizer", metavar="NAME_OR_DIR", help="a Hugging Face tokenizer, or `words`")
+            add(
+                "--tokenizer",
+                metavar="NAME_OR_DIR",
+                help="a Hugging Face tokenizer, `words` or none",
+            )
         add("--output", metavar="DIR", help="a new folder, local or on s3:// or gs://")
         add("--set", action="append", default=[], metavar="KEY=VALUE", help="a dotted config key")
         add("--workers", type=int, metavar="N", help="default: by cores and memory")

@@ -50,6 +50,7 @@ def figures_of(
             side: {name: getattr(findings.get(TokenFigures, side), name) for name in _TOKEN_FIGURES}
             | {"max_length": limit}
             for side, limit in zip(task.selection().texts, limits, strict=False)
+            if config.tokenizer
         },
         "words": {side: _words(config, findings, side, splits.training_split) for side in counted},
         "rules": {rule: found.rows for rule, found in findings.each(RuleFigures).items()},
@@ -106,13 +107,19 @@ def _check_sum(what: str, expected: int, fate: str, found: int) -> None:
 
 def _words(config: Config, findings: Findings, side: str, training_split: str) -> dict[str, Any]:
     words = findings.get(WordFigures, side)
+    if config.tokenizer is None:
+        return {"running": words.running, "distinct": words.distinct}
     figures = {name: getattr(words, name) for name in _WORD_FIGURES}
+    columns = findings.each(TokenFigures).values()
+    tokens = sum(column.own_tokens_by_split[training_split] for column in columns)
+    if words.masks:
+        ids = sum(count * words.mask_ids[mask] for mask, count in words.masks.items())
+        figures["masks"] = {"count": words.masks.total(), "tokens": ids, "all_tokens": tokens}
     if words.added and config.tokenizer != WORDS:
-        columns = findings.each(TokenFigures).values()
         figures |= {
             "running_unknown_after": words.running_unknown - words.running_learned,
             "distinct_unknown_after": words.distinct_unknown - words.distinct_learned,
             "tokens_before": words.tokens_before,
-            "tokens_after": sum(c.own_tokens_by_split[training_split] for c in columns),
+            "tokens_after": tokens,
         }
     return figures

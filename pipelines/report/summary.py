@@ -20,6 +20,8 @@ def summarize(manifest: Mapping[str, Any], folder: str, is_new: bool) -> Iterato
     for label, value in figure_lines(manifest):
         yield f"  {label:<18}{value}"
     yield from manifest["notices"]
+    if manifest.get("tokens") == {}:
+        yield "There are no token ids, since no --tokenizer was given."
     if not manifest["rows"]["kept"]:
         yield "No row was kept, so there is no data to load. dropped/ gives each row's reason."
 
@@ -57,11 +59,16 @@ def _corpus(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         yield "disagreements", f"{count:,} duplicates are labelled unlike the kept row"
     for side, words in manifest["words"].items():
         where = f" in the {side}" if len(manifest["words"]) > 1 else ""
-        if "running_unknown_after" in words:
+        if "running_unknown" not in words:
+            yield "words", f"{words['running']:,}{where}, {words['distinct']:,} distinct"
+        elif "running_unknown_after" in words:
             yield "unknown words", f"{_unknown(words, '')}{where} before extension"
             yield "", f"{_unknown(words, '_after')}{where} after it"
         else:
             yield "unknown words", _unknown(words, "") + where
+        if (masks := words.get("masks")) and masks["tokens"] > masks["count"]:
+            cost = f"{masks['tokens']:,} tokens ({share(masks['tokens'], masks['all_tokens'])})"
+            yield "masks", f"{masks['count']:,} take {cost}{where}; vocabulary.add makes each one"
         if "tokens_before" in words:
             saved = words["tokens_before"] - words["tokens_after"]
             percent = share(saved, words["tokens_before"])

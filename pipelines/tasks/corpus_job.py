@@ -21,8 +21,11 @@ from ...transforms.split.given import split_files
 from ...transforms.split.options import SplitOptions
 from ...transforms.split.plan import SplitPlan
 from ...transforms.tokenize.frame import Frame
+from ...transforms.tokenize.options import WORDS
 from ...transforms.tokenize.staged import NEW_TOKENS
-from ...transforms.vocabulary.preparing import SavedTokenizer, Tokenizers, Wanted
+from ...transforms.vocabulary.candidates import CANDIDATES_FILE
+from ...transforms.vocabulary.preparing import NoTokenizer, SavedTokenizer, Tokenizers, Wanted
+from ...transforms.vocabulary.word_lists import with_words_of_files
 from ...transforms.write.formats import DROPPED_FILES, shard_files
 from ..config import Config
 from ..output.manifest import STEPS_PART
@@ -35,6 +38,7 @@ from .text import Text
 
 class CorpusJob:
     def __init__(self, config: Config, output: str | None, data: InputFile | None = None) -> None:
+        config = config.model_copy(update={"vocabulary": with_words_of_files(config.vocabulary)})
         listing = Listing([data], []) if data else list_files(config.input.all_paths, output)
         self.config, self.task = config, task_for(config).for_input(listing.files)
         self._functions = [NamedFunction.find(name) for name in config.steps]
@@ -67,14 +71,16 @@ class CorpusJob:
     def check(self, call: Callable[..., Any]) -> None:
         probe(self.files, self.config.input, self.selection)
         config, options = self.config, self.config.tokenize
-        wanted = Wanted(
-            config.tokenizer,
-            has_pairs=self.task.has_pairs,
-            extends=config.vocabulary.extends,
-            source_language=options.source_language,
-            target_language=options.target_language,
-        )
-        self._saved = SavedTokenizer(wanted, call)
+        self._saved: SavedTokenizer | NoTokenizer = NoTokenizer()
+        if config.tokenizer:
+            wanted = Wanted(
+                config.tokenizer,
+                has_pairs=self.task.has_pairs,
+                extends=config.vocabulary.extends,
+                source_language=options.source_language,
+                target_language=options.target_language,
+            )
+            self._saved = SavedTokenizer(wanted, call)
         self.tokenizers = tokenizers = self._saved.in_place()
         self.task.check(tokenizers, call)
         Frame.of(tokenizers.source, options)  # Refuses a length that cannot work.
@@ -85,6 +91,10 @@ class CorpusJob:
             "input": [file.identity for file in self.files],
             "content of dedup.against": self._against.stamps(),
             STEPS_PART: [function.source_hash for function in self._functions],
+            "words to include and exclude": [
+                self.config.vocabulary.include,
+                self.config.vocabulary.exclude,
+            ],
             "tokenizer": self._saved.content_hash,
         }
 
@@ -101,6 +111,10 @@ class CorpusJob:
         ]
         for words in self.task.vocabularies(self.tokenizers):
             names += [words.table, words.table.removesuffix("parquet") + "csv"]
+        if not config.tokenizer:
+            return names
+        if config.tokenizer != WORDS:
+            names.append(CANDIDATES_FILE)
         files = [entry.path[len(staged) + 1 :] for entry in storage.files_below(staged)]
         if config.vocabulary.extends:
             files.append(NEW_TOKENS)

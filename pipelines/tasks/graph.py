@@ -59,10 +59,10 @@ def write_rows(parts: beam.PCollection, task: Text, tokenizers: Tokenizers) -> b
         counts = parts | f"CountWords {words.columns[0]}" >> CountWords(words.base, words.columns)
         extend = ExtendTokenizer(config.vocabulary, (folder, words.table))
         extended.append(counts | f"ExtendTokenizer {words.columns[0]}" >> extend)
-    rows = parts
-    for stage in task.last_stages([side["tokenizer"] for side in extended], tokenizers):
+    rows, final = parts, [side["tokenizer"] for side in extended if config.tokenizer]
+    for stage in task.last_stages(final, tokenizers):
         rows |= stage
     written = rows | WriteDataset(config.output.formats, extra=task.sink())
     findings = (written, *(side["findings"] for side in extended))
     merged = findings | "Gather findings" >> beam.Flatten() | MergeFindings()
-    return merged | ShowSample(extended[0]["tokenizer"], Rows.of(parts, "The report").stored)
+    return merged | ShowSample(final[0], Rows.of(parts, "The report").stored) if final else merged

@@ -59,7 +59,9 @@ class Ner(Text):
 
         labels = self.config.labels or self.declared
         if not extended:
-            return [Steps(entity_listing_step(tag_list(labels) if labels else ()))]
+            return [
+                "ListEntities" >> Steps(entity_listing_step(tag_list(labels) if labels else ()))
+            ]
         return [LabelTokens(extended[0], self.config.tokenize, self.config.ner, labels)]
 
     def sink(self) -> Extra:

@@ -53,7 +53,11 @@ class Text:
     def row_steps(self, functions: list[NamedFunction]) -> list[Step]:
         """Cleaning is the first, so that no other step can set aside a name that it masks."""
         own = map(user_step, functions)
-        return [self.cleaning_step(), *own, filtering_step(self.config.filter)]
+        return [
+            self.cleaning_step(),
+            *own,
+            filtering_step(self.config.filter, self.config.clean.masks_in_use),
+        ]
 
     def check(self, tokenizers: Tokenizers, call: Callable[..., Any]) -> None:
         """Refuses what only this task cannot work with. `call` runs a function elsewhere."""

@@ -11,12 +11,12 @@ class Translation(Text):
     has_pairs = True
 
     def tokenizer_folders(self) -> list[str]:
-        has_two = self.config.tokenizer == WORDS
+        has_two = self.config.tokenizer in (WORDS, None)
         return ["tokenizer/source", "tokenizer/target"] if has_two else ["tokenizer"]
 
     def vocabularies(self, tokenizers: Tokenizers) -> list[Vocabulary]:
         source, target = tokenizers
-        if self.config.tokenizer == WORDS:
+        if self.config.tokenizer in (WORDS, None):
             return [
                 Vocabulary(source, ("source",)),
                 Vocabulary(target, ("target",), "vocabulary-target.parquet"),

@@ -67,6 +67,13 @@ OTHER_JOBS = {
         "input.columns=source,target",
     ),
     "ner": lambda: job(shared("data/ner/wnut17train.conll"), GERMAN_BERT, "task=ner"),
+    "classification": lambda: job(
+        shared("data/exports/germeval2018.training.txt"),
+        GERMAN_BERT,
+        *("task=classification", "input.columns=text,label,fine", "stratify_by=label"),
+        *("split={train: 0.8, test: 0.2}", "output.formats=[parquet,jsonl,tfrecord]"),
+        *("clean.mentions=mask", "vocabulary.add=50"),
+    ),
     "near-duplicates and packing": lambda: job(
         shared("data/posts.parquet"), GERMAN_BERT, "dedup.near=true", "tokenize.pack=true"
     ),

@@ -201,12 +201,11 @@ def test_the_report_agrees_with_the_manifest_and_escapes_text(tmp_path):
     assert "Latin small letter o with double acute" in page
 
 
-def test_the_word_list_is_safe_in_a_spreadsheet(tmp_path):
-    import polars as pl
-
-    from corpusmill.transforms.vocabulary.table import for_a_spreadsheet
-
-    assert "Grüße" in (mill(tmp_path, ["Grüße"]).path / "vocabulary.csv").read_text("utf-8-sig")
-    words = pl.DataFrame({"word": ["=1+1", "@a", "-b", "+c"], "unknown": True, "count": 1})
-    lines = for_a_spreadsheet(words).decode().splitlines()
-    assert lines[0][0] == "\ufeff" and [line[0] for line in lines[1:]] == ["'"] * 4
+def test_the_word_lists_are_safe_in_a_spreadsheet(tmp_path):
+    out = mill(tmp_path, ["=Zwetschge Grüße"], "words")
+    assert (
+        (out.path / "vocabulary.csv")
+        .read_bytes()
+        .startswith("\ufeffword,count,unknown\r\nGrüße".encode())
+    )
+    assert ",'=Zwetschge" in (mill(tmp_path, ["=Zwetschge"]).path / "candidates.csv").read_text()

@@ -137,7 +137,10 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         return rules if enabled else ()
 
     def stand_in(kind: str) -> str:
-        return addresses.MASKS[kind] if getattr(options, kind) == "mask" else GAP
+        mask: str = getattr(options.masks, kind)
+        if getattr(options, kind) != "mask":
+            return GAP
+        return GAP + mask if mask[0].isalnum() else mask  # A word must not grow onto another.
 
     keeps_links, keeps_emails = options.links == "keep", options.emails == "keep"
     kept: dict[str, tuple[Rule, ...]] = {}

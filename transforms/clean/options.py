@@ -46,6 +46,18 @@ class UserPattern(Options):
         return pattern
 
 
+Mask = Annotated[str, Field(pattern=r"^\S+$", max_length=50)]
+
+
+class Masks(Options):
+    links: Mask = "[URL]"
+    """What `links: mask` writes, such as `http`."""
+    mentions: Mask = "[USER]"
+    """What `mentions: mask` writes, such as `@user`."""
+    emails: Mask = "[EMAIL]"
+    """What `emails: mask` writes."""
+
+
 class CleanOptions(Options):
     escapes: bool = True
     """Decode R's `<U+00FC>`, and rows that were saved as Python's `b'…'`."""
@@ -78,15 +90,22 @@ class CleanOptions(Options):
     surplus_brackets: bool = True
     """Remove doubled `(` and `)` that enclose nothing more."""
     links: Handling = "remove"
-    """The mask is `[URL]`."""
+    """What becomes of links."""
     mentions: Handling = "keep"
-    """The mask is `[USER]`."""
+    """What becomes of handles such as `@anna`."""
     emails: Handling = "keep"
-    """The mask is `[EMAIL]`."""
+    """What becomes of e-mail addresses."""
+    masks: Masks = Masks()
     plain_punctuation: bool = False
     """Turn typographic quotes, dashes and `…` into ASCII."""
     patterns: Annotated[tuple[UserPattern, ...], OneOrMany] = ()
     """Your own regular expressions to remove, or `{pattern, replacement}` pairs."""
+
+    @property
+    def masks_in_use(self) -> tuple[str, ...]:
+        return tuple(
+            dict.fromkeys(mask for kind, mask in self.masks if getattr(self, kind) == "mask")
+        )
 
 
 NO_CLEANING = CleanOptions.model_validate(

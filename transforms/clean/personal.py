@@ -35,7 +35,7 @@ def _find_mentions(replacement: str, text: str) -> Iterator[Edit]:
 def mention_rules(replacement: str = GAP) -> tuple[Rule, Rule]:
     """The first finds nearly all mentions and is the one that must be fast."""
     return (
-        Pattern("mentions", _SURE_MENTION, replacement),
+        Pattern.writing("mentions", _SURE_MENTION, replacement),
         Scan("mentions", "[@＠]", partial(_find_mentions, replacement)),
     )
 

@@ -48,6 +48,11 @@ class Pattern:
     gate: str
     replacement: str
 
+    @staticmethod
+    def writing(name: str, gate: str, text: str) -> "Pattern":
+        """A `$` in the text names no group."""
+        return Pattern(name, gate, text.replace("$", "$$"))
+
     def apply(self, texts: pl.Series) -> pl.Series:
         return texts.str.replace_all(self.gate, self.replacement)
 

@@ -12,7 +12,8 @@ from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from ..clean import addresses
 from ..clean.cleaner import cleaner_for
-from ..clean.options import CleanOptions, UserPattern
+from ..clean.masks import pattern_of
+from ..clean.options import CleanOptions, Masks, UserPattern
 from ..engine.arrays import TEXT, bytes_of, series
 from ..engine.batch import DERIVED, Batch
 from ..engine.step import Step
@@ -26,7 +27,6 @@ SPLIT_HASH = DERIVED + "split_hash"
 
 KEY_VERSION = 3
 """A key's high half is the same in every version, for the same cleaned text. Splits rest on it."""
-_RETWEET_MARKERS = r"^(?:\s*RT\s*(?:@\w+|\[USER\])?\s*:)+"
 _OTHER_MARK = r"[^\w\x00-\x7f]"
 _SIDE_END, _ROW_END = b"\xff", b"\xfe"
 """No UTF-8 text has these bytes."""
@@ -35,6 +35,9 @@ _BYTES = pa.large_binary()
 
 def recipe(clean: CleanOptions, texts: int) -> dict[str, Any]:
     """All that decides a key. Keys of different recipes cannot be compared."""
+    clean = clean.model_copy(
+        update={"masks": clean.masks.model_copy(update={"links": Masks().links})}
+    )
     ignored = {"links", "whitespace", "keep_line_breaks"}
     rules = clean.model_dump(mode="json", exclude=ignored, exclude_defaults=True)
     return {"version": KEY_VERSION, "texts": texts, "clean": rules}
@@ -51,14 +54,15 @@ def can_be_compared(stored: dict[str, Any], own: dict[str, Any]) -> bool:
 def key_texts(texts: pl.Series, clean: CleanOptions) -> pl.Series:
     """Cleaned texts without their links and retweet markers. Single spaces are still in them."""
     if clean.links != "remove":
-        mask = UserPattern.model_construct(pattern=pl.escape_regex(addresses.MASKS["links"]))
+        mask = UserPattern.model_construct(pattern=pattern_of([clean.masks.links]))
         without = clean.model_copy(update={"links": "remove", "patterns": (mask,), "html": False})
         rows = texts.str.contains(f"{addresses.LINK_GATE}|{mask.pattern}").arg_true()
         texts = texts.clone().scatter(rows, cleaner_for(without)(texts.gather(rows)))
     if not clean.whitespace or clean.keep_line_breaks:
         texts = texts.str.replace_all(r"\s{2,}|[\s--\x20]", " ")
     rows = texts.str.strip_chars_start().str.starts_with("RT").arg_true()
-    return texts.clone().scatter(rows, texts.gather(rows).str.replace(_RETWEET_MARKERS, ""))
+    markers = rf"^(?:\s*RT\s*(?:@\w+|{pattern_of([clean.masks.mentions])})?\s*:)+"
+    return texts.clone().scatter(rows, texts.gather(rows).str.replace(markers, ""))
 
 
 def keying_step(clean: CleanOptions) -> Step:

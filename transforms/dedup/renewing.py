@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..clean.cleaner import cleaner_for
-from ..clean.options import CleanOptions
+from ..clean.options import CleanOptions, Masks
 from ..engine import storage, tables
 from ..engine.arrays import series
 from ..engine.batch import Batch
@@ -44,7 +44,8 @@ def renew_keys(
 ) -> list[tuple[int, str]]:
     """The output's number and the file of its new keys, unless there are none."""
     # Its links may have been kept or masked, and its patterns have had their one turn.
-    clean = clean.model_copy(update={"links": "keep", "patterns": (), "whitespace": True})
+    then = {"links": "keep", "masks": Masks(), "patterns": (), "whitespace": True}
+    clean = clean.model_copy(update=then)
     with storage.open_file(shard.file) as opened:
         try:
             file = pq.ParquetFile(opened)

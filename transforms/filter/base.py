@@ -19,9 +19,17 @@ class Verdict(NamedTuple):
     fails: pl.Series
 
 
+class Side(NamedTuple):
+    """One of a batch's text columns."""
+
+    texts: pl.Series
+    unmasked: pl.Series
+    """With a space for each mask, since a mask is no word and has no letters."""
+
+
 class Filter(Options):
-    def verdicts(self, batch: Batch, sides: list[pl.Series]) -> Iterator[Verdict]:
-        """`sides` are the batch's texts: one column, or the two of a pair."""
+    def verdicts(self, batch: Batch, sides: list[Side]) -> Iterator[Verdict]:
+        """There is one side, or the two of a pair."""
         raise NotImplementedError
 
     def input_columns(self) -> list[str]:

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from ..engine.options import Strings
-from .base import Filter, Verdict
+from .base import Filter, Side, Verdict
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from ..engine.batch import Batch
 
 
@@ -25,7 +23,7 @@ class ColumnValues(Filter):
     def input_columns(self) -> list[str]:
         return [*self.keep, *self.drop]
 
-    def verdicts(self, batch: Batch, sides: list[pl.Series]) -> Iterator[Verdict]:
+    def verdicts(self, batch: Batch, sides: list[Side]) -> Iterator[Verdict]:
         from ..read.values import is_among
 
         for column, values in self.keep.items():

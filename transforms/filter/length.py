@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from .base import Filter, Verdict
+from .base import Filter, Side, Verdict
 
 if TYPE_CHECKING:
     import polars as pl
@@ -21,17 +21,17 @@ class Length(Filter):
     max_characters: int | None = Field(default=None, gt=0)
     """Drop a row with more characters than this, as `too_long`."""
     min_words: int = Field(default=0, ge=0)
-    """Drop a row with fewer words between spaces than this, as `too_short`."""
+    """Drop a row with fewer words between spaces than this, as `too_short`. A mask is no word."""
     max_words: int | None = Field(default=None, gt=0)
     """Drop a row with more words than this, as `too_long`."""
 
-    def verdicts(self, batch: Batch, sides: list[pl.Series]) -> Iterator[Verdict]:
-        for texts in sides:
+    def verdicts(self, batch: Batch, sides: list[Side]) -> Iterator[Verdict]:
+        for texts, unmasked in sides:
             if self.min_characters or self.max_characters:
                 lengths = texts.str.len_chars()
                 yield from _bounds(lengths, "characters", self.min_characters, self.max_characters)
             if self.min_words or self.max_words:
-                lengths = texts.str.count_matches(r"\S+")
+                lengths = unmasked.str.count_matches(r"\S+")
                 yield from _bounds(lengths, "words", self.min_words, self.max_words)
 
 

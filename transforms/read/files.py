@@ -21,6 +21,7 @@ FORMATS = {
     **dict.fromkeys([".tsv", ".tab"], "tsv"),
     **dict.fromkeys([".conll", ".iob", ".bio"], "conll"),
     ".csv": "csv",
+    ".tmx": "tmx",
 }
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 from ..engine.options import Locations, Options, SplitName, Strings
 
 Format = Literal[
-    "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "lines", "documents", "conll"
+    "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "lines", "documents", "conll", "tmx"
 ]
 
 
@@ -27,9 +27,9 @@ class InputOptions(Options):
     pair_column: str | None = None
     """Classification: the column of each row's second text, such as a hypothesis."""
     source_column: str | None = None
-    """Translation: the column of source sentences. Unset: `source`."""
+    """Translation: the column of source sentences, or their language in TMX. Unset: `source`."""
     target_column: str | None = None
-    """Translation: the column of target sentences. Unset: `target`."""
+    """Translation: the column of target sentences, or their language in TMX. Unset: `target`."""
     target_paths: Locations = ()
     """Translation: files whose lines translate the lines of `paths`."""
     spans_column: Strings = ()

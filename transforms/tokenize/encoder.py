@@ -78,8 +78,13 @@ class RustEncoder:
         return lists_of(names.take(distinct.indices), offsets_in(ids))
 
     def _encode_chunks(self, chunks: pa.Array) -> pa.ListArray:
-        if self._structure.has_added_words:
-            return self.whole_ids(chunks)
+        if not self._structure.added_words:
+            return self._by_units(chunks)
+        rows = np.flatnonzero(series(chunks).str.contains(self._structure.added_words))
+        ids = self._by_units(replace_rows(chunks, rows, pa.repeat("", len(rows))))
+        return replace_rows(ids, rows, self.whole_ids(chunks.take(rows)))
+
+    def _by_units(self, chunks: pa.Array) -> pa.ListArray:
         units = self.units(chunks)
         distinct = units.flatten().dictionary_encode()
         ids = self._known_units(distinct.dictionary).take(distinct.indices)

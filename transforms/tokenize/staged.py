@@ -42,6 +42,11 @@ class StagedTokenizer:
         return dict(json.loads(self.engine if is_inline else storage.read(self.engine)))
 
     @property
+    def gives_ids(self) -> bool:
+        """Not so for what stands in where a run has no tokenizer, and only tells words apart."""
+        return bool(self.folder)
+
+    @property
     def padding(self) -> int:
         """GPT-2 and its like have no pad token. The mask hides whichever id stands in for it."""
         return next(id for id in (self.pad, self.eos, 0) if id is not None)

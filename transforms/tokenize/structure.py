@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
+
 WORDS_PATTERN = r"\w+(?:['’\-]\w+|(?<=\d)[.,:]\d+)*|\S"
 """How `tokenizer: words` splits."""
 
@@ -26,8 +28,8 @@ class Structure:
     """And each Chinese character is a unit, whatever stands beside it."""
     keeps_chunks_whole: bool = False
     """Digits and punctuation, too, stay in one unit with the letters."""
-    has_added_words: bool = False
-    """Only the whole tokenizer knows these, not its model."""
+    added_words: str = ""
+    """A pattern for the chunks that may hold an added token, which the model alone does not know."""
     byte_level: bool = False
 
 
@@ -61,9 +63,15 @@ def structure_of(spec: dict[str, Any]) -> Structure:
         cuts_at_ideographs=like_bert
         and (spec["normalizer"] or {}).get("handle_chinese_chars", False),
         keeps_chunks_whole=cuts_at_spaces and set(kinds) <= {"WhitespaceSplit", "Metaspace"},
-        has_added_words=bool(added),
+        added_words=_pattern_of(added, bool(normalizers)),
         byte_level=byte_level,
     )
+
+
+def _pattern_of(added: list[dict[str, Any]], normalizes: bool) -> str:
+    if normalizes and any(token["normalized"] for token in added):
+        return "^"
+    return "|".join(pl.escape_regex(token["content"]) for token in added)
 
 
 def _parts(part: dict[str, Any] | None, key: str) -> list[dict[str, Any]]:
@@ -83,5 +91,8 @@ def _is_known(splitter: dict[str, Any]) -> bool:
 
 
 def _reaches_over_spaces(token: dict[str, Any]) -> bool:
-    has_space = any(character.isspace() for character in token["content"])
+    """A chunk has the one space before it, so a token may start with that."""
+    content = token["content"]
+    rest = content.removeprefix(" ") if content.strip() and not token["normalized"] else content
+    has_space = any(character.isspace() for character in rest)
     return has_space or token["lstrip"] or token["rstrip"] or token["single_word"]

@@ -1,19 +1,22 @@
 """Exact word counts in two shuffles: of chunks, and of the units that the tokenizer makes of them.
 
 Each distinct chunk and each distinct unit meets the tokenizer once in the whole corpus. A unit has a
-`count` as it stands and a `word_count` as a word; `candidate` and `word_candidate` leave out its
-occurrences in handles, links and the like.
+`count` as it stands, and a `word_count` as a word, which leaves out masks, handles and links.
+`candidate` and `word_candidate` count the rows that have it, and `first` is the first such row.
 """
 
+import string
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from ..clean import addresses
+from ..clean.masks import pattern_of
 from ..engine import exchange
 from ..engine.arrays import lengths_in, series
+from ..engine.batch import POSITION
 from ..engine.checkpoint import Checkpoint
 from ..engine.exchange import Addressed, Block
 from ..engine.findings import Findings
@@ -28,10 +31,20 @@ TOP_WORDS = 1_000_000
 TOP_CANDIDATES = 200_000
 
 _WORD = r"[\p{L}\p{M}\p{N}]+"
-_NEVER_A_CANDIDATE = "|".join(
-    [r"@\w|^ ?RT:?$|(?i-u:https?:|ftp:|www\.)|\.[A-Za-z]{2,}(?::[0-9]+)?/"]
-    + [pl.escape_regex(mask) for mask in addresses.MASKS.values()]
+_NO_WORDS = (
+    r"[\p{Latin}0-9_.+\-]*@\w[\p{Latin}0-9_.@\-]*|^ ?RT:?$"
+    r"|(?:(?i-u:https?:|ftp:|www\.)|[A-Za-z0-9.\-]*\.[A-Za-z]{2,}(?::[0-9]+)?/)\S*"
 )
+_MARKS = string.punctuation + " „“”«»…"
+NO_ROW = np.iinfo(np.int64).max
+
+
+class Counting(NamedTuple):
+    """What is counted, and how."""
+
+    staged: StagedTokenizer
+    columns: tuple[str, ...]
+    masks: tuple[str, ...]
 
 
 def candidates_wanted(staged: StagedTokenizer) -> int:
@@ -41,6 +54,7 @@ def candidates_wanted(staged: StagedTokenizer) -> int:
 class CountedChunks(NamedTuple):
     chunks: Addressed
     units: Addressed
+    findings: Findings
 
 
 class WordCounts(NamedTuple):
@@ -55,73 +69,104 @@ def gather_units(blocks: Iterable[Block]) -> pl.DataFrame:
     """The rows of the buckets' blocks, of which there are none for an empty training split."""
     if blocks := list(blocks):
         return pl.DataFrame(exchange.gather(blocks))
-    counts = ("count", "candidate", "word_count", "word_candidate", "weight")
+    counts = ("count", "candidate", "word_count", "word_candidate", "first", "weight")
     kinds: dict[str, Any] = {"text": pl.String, "word": pl.String, "ids": pl.List(pl.Int32)}
     flags = dict.fromkeys(("has_unk", "unknown"), pl.Boolean)
     return pl.DataFrame(schema=kinds | flags | dict.fromkeys(counts, pl.Int64))
 
 
 def count_chunks(
-    part: Part,
-    pending: PendingSteps,
-    checkpoint: Checkpoint,
-    split: str | None,
-    columns: tuple[str, ...],
-    staged: StagedTokenizer,
+    part: Part, pending: PendingSteps, checkpoint: Checkpoint, split: str | None, counting: Counting
 ) -> CountedChunks:
+    findings = Findings()
     if part.split != split:
-        return CountedChunks([], [])
-    batch, name = pending.load(part), f"{columns[0]}-{part.index}"
-    found = [Chunks.of(batch, column) for column in columns]
-    counts = pl.concat(
-        pl.DataFrame(
-            {"text": series(c.distinct), "count": np.bincount(c.indices, minlength=len(c.distinct))}
-        )
-        for c in found
-    )
+        return CountedChunks([], [], findings)
+    batch, name = pending.load(part), f"{counting.columns[0]}-{part.index}"
+    positions = batch.numbers(POSITION)
+    counts = pl.concat(_counted(Chunks.of(batch, column), positions) for column in counting.columns)
+    masks = {
+        mask: int((counts["text"].str.count_matches(pattern_of([mask])) * counts["count"]).sum())
+        for mask in counting.masks
+    }
+    findings.add(WordFigures(masks=Counter(masks)), counting.columns[0])
     # Text with no spaces would otherwise go through the shuffle whole.
     is_long = pl.col("text").str.len_bytes() > LONG_CHUNK_BYTES
     long = counts.filter(is_long)
     return CountedChunks(
         _scatter(counts.filter(~is_long), checkpoint, f"chunks-{name}"),
-        [] if long.is_empty() else _send_units(long, staged, checkpoint, f"long-{name}"),
+        [] if long.is_empty() else _send_units(long, counting, checkpoint, f"long-{name}"),
+        findings,
     )
+
+
+def _counted(chunks: Chunks, positions: np.ndarray) -> pl.DataFrame:
+    texts, size = series(chunks.distinct), len(chunks.distinct)
+    rows = np.repeat(np.arange(len(positions)), np.diff(chunks.offsets))
+    counts, firsts = np.bincount(chunks.indices, minlength=size), np.full(size, NO_ROW)
+    np.minimum.at(firsts, chunks.indices, positions[rows])
+    repeats = np.bincount(chunks.indices[_repeats(texts, chunks.indices, rows)], minlength=size)
+    return pl.DataFrame(
+        {"text": texts, "count": counts, "candidate": counts - repeats, "first": firsts}
+    )
+
+
+def _repeats(distinct: pl.Series, indices: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The places at which a row has a word again, whatever marks stand around it."""
+    bare = distinct.str.strip_chars(_MARKS)
+    words = bare.zip_with(bare != "", distinct).hash().to_numpy().astype(np.uint32).astype(np.int64)
+    keys = rows << 32 | words[indices]
+    ordered = np.sort(keys)
+    again = ordered[1:][ordered[1:] == ordered[:-1]]
+    places = np.flatnonzero(pl.Series(keys).is_in(pl.Series(again).implode()).to_numpy())
+    return places[~pl.Series(keys[places]).is_first_distinct().to_numpy()]
+
+
+def _totals(counts: pl.DataFrame) -> pl.DataFrame:
+    return counts.group_by("text").agg(pl.exclude("first").sum(), pl.col("first").min())
 
 
 def count_units(
-    bucket: tuple[int, list[Block]], checkpoint: Checkpoint, staged: StagedTokenizer, name: str
+    bucket: tuple[int, list[Block]], checkpoint: Checkpoint, counting: Counting
 ) -> Addressed:
     number, blocks = bucket
-    chunks = pl.DataFrame(exchange.gather(blocks)).group_by("text").sum()
-    return _send_units(chunks, staged, checkpoint, f"units-{name}-{number}")
+    chunks = _totals(pl.DataFrame(exchange.gather(blocks)))
+    return _send_units(chunks, counting, checkpoint, f"units-{counting.columns[0]}-{number}")
 
 
 def _send_units(
-    chunks: pl.DataFrame, staged: StagedTokenizer, checkpoint: Checkpoint, name: str
+    chunks: pl.DataFrame, counting: Counting, checkpoint: Checkpoint, name: str
 ) -> Addressed:
-    encoder = encoder_for(staged)
-    is_candidate = ~pl.col("text").str.contains(_NEVER_A_CANDIDATE)
-    units = _to_units(chunks.with_columns(candidate=pl.col("count") * is_candidate), encoder)
+    encoder = encoder_for(counting.staged)
+    units = _to_units(_with_word_counts(chunks, counting.masks), encoder)
     is_word = _is_word(units["text"], encoder)
-    counted = units.with_columns(
-        word_count=pl.col("count") * is_word, word_candidate=pl.col("candidate") * is_word
-    )
+    counted = units.with_columns(pl.col("word_count", "word_candidate") * is_word)
     if encoder.space_mark:
         # `▁Wort,` and a `Wort` with no space before it also count for the word `▁Wort`.
-        others = units.filter(~is_word)
+        others = units.filter(~is_word, pl.col("word_count") > 0)
         runs = encoder.readable(others["text"]).str.extract_all(_WORD)
         spaced = others.with_columns(text=runs).explode("text").drop_nulls()
         words = _to_units(spaced.with_columns(text=" " + pl.col("text")), encoder)
-        words = words.filter(_is_word(words["text"], encoder))
-        renamed = words.rename({"count": "word_count", "candidate": "word_candidate"})
-        counted = pl.concat([counted, renamed], how="diagonal").fill_null(0)
+        words = words.filter(_is_word(words["text"], encoder)).drop("count", "candidate")
+        counted = pl.concat([counted, words], how="diagonal").fill_null(0)
     return _scatter(counted, checkpoint, name)
+
+
+def _with_word_counts(chunks: pl.DataFrame, masks: tuple[str, ...]) -> pl.DataFrame:
+    """A chunk with a mask, a handle or a link comes twice: whole for its tokens, and bare for its words."""
+    no_words = f"{pattern_of(masks)}|{_NO_WORDS}"
+    chunks = chunks.with_columns(word_count="count", word_candidate="candidate")
+    is_odd = chunks["text"].str.contains(no_words)
+    odd = chunks.filter(is_odd).drop("candidate", "word_candidate")
+    whole = odd.drop("word_count").with_columns(first=pl.lit(NO_ROW, pl.Int64))
+    bare = odd.drop("count").with_columns(pl.col("text").str.replace_all(no_words, " "))
+    kinds = [chunks.filter(~is_odd), whole, bare.filter(pl.col("text").str.contains(_WORD))]
+    return pl.concat(kinds, how="diagonal").fill_null(0)
 
 
 def _to_units(chunks: pl.DataFrame, encoder: Encoder) -> pl.DataFrame:
     units = encoder.units(chunks["text"].to_arrow())
     repeated = chunks.drop("text")[np.repeat(np.arange(len(chunks)), lengths_in(units))]
-    return repeated.with_columns(text=series(units.flatten())).group_by("text").sum()
+    return _totals(repeated.with_columns(text=series(units.flatten())))
 
 
 def _is_word(units: pl.Series, encoder: Encoder) -> pl.Series:
@@ -142,7 +187,7 @@ def total_units(
 ) -> WordCounts:
     number, blocks = bucket
     encoder = encoder_for(staged)
-    units = pl.DataFrame(exchange.gather(blocks)).group_by("text").sum()
+    units = _totals(pl.DataFrame(exchange.gather(blocks)))
     ids = encoder.unit_ids(units["text"].to_arrow())
     units = units.with_columns(
         ids=series(ids), length=lengths_in(ids), word=encoder.readable(units["text"])
@@ -171,7 +216,7 @@ def total_units(
     if staged.is_dictionary:
         weight = pl.col("count")
     candidates = units.with_columns(weight=weight).filter("unknown", weight > 0)
-    words = words.select("text", "word", "ids", "unknown", "word_count")
+    words = words.select("text", "word", "ids", "unknown", "word_count", "first")
     return WordCounts(
         top(words, "word_count", TOP_WORDS, "words"),
         top(candidates, "weight", candidates_wanted(staged), "candidates"),

@@ -1,6 +1,6 @@
 """A tokenizer's model with new entries at its end.
 
-`add_tokens` is no use here: it cuts into other words, loses spaces and garbles umlauts.
+`add_tokens` is no use for words: it cuts into other words, loses spaces and garbles umlauts.
 """
 
 import copy
@@ -17,6 +17,7 @@ from ..tokenize.engine import build_engine
 
 _BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>")
 _SCORE_MARGIN = 1e-3
+_FAVOURED_SCORE = -1.0
 _RUN = 4
 _MAX_SEARCHED_BYTES = 1 << 20
 """Past this, finding the pieces that a text needs takes longer than building them all."""
@@ -44,6 +45,10 @@ class Draft:
         self.ids = {token: id for id, token in enumerate(self.tokens)}
         self.old_size = len(self.tokens)
         self.entries: list[NewToken] = []
+        self.whole_tokens: list[str] = []
+        """Entries that the tokenizer has to find before its splitter would cut them."""
+        self.favoured: set[str] = set()
+        """Unigram entries that win over any pieces that reach into them."""
         self._merges: dict[tuple[int, int], tuple[int, int]] = {}
         """For BPE: a pair's rank among the new merges, and the id that it makes."""
 
@@ -66,7 +71,7 @@ class Draft:
     def add(self, token: str, pieces: Sequence[int]) -> int:
         self.ids[token] = len(self.tokens)
         self.tokens.append(token)
-        self.entries.append(NewToken(token, tuple(old for id in pieces for old in self._old(id))))
+        self.entries.append(NewToken(token, self.old_pieces(pieces)))
         return self.ids[token]
 
     def add_merge(self, left: int, right: int, token: str) -> int:
@@ -114,7 +119,9 @@ class Draft:
             new = [
                 sum(lowest if id == self.unk else old[id] for id in pieces)
                 + _SCORE_MARGIN * (len(pieces) - 1 + 0.1 / rank)
-                for rank, (_, pieces) in enumerate(self.entries, start=1)
+                if token not in self.favoured
+                else _FAVOURED_SCORE
+                for rank, (token, pieces) in enumerate(self.entries, start=1)
             ]
             model["vocab"] = list(zip(self.tokens, old + new, strict=True))
         else:
@@ -122,7 +129,16 @@ class Draft:
         if self.kind == "BPE":
             added = [[self.tokens[left], self.tokens[right]] for left, right in self._merges]
             model["merges"] = model["merges"] + added
-        return self._spec | {"model": model}
+        return self._spec | {
+            "model": model,
+            "added_tokens": self._spec["added_tokens"] + self.added_tokens,
+        }
+
+    @property
+    def added_tokens(self) -> list[dict[str, Any]]:
+        """The `whole_tokens`, as a tokenizer.json lists them."""
+        flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized", "special"), False)
+        return [{"id": self.ids[token], "content": token, **flags} for token in self.whole_tokens]
 
     def spell(self, units: pa.Array) -> pa.ListArray:
         """The ids that the model, as it now stands, gives each unit."""
@@ -134,6 +150,9 @@ class Draft:
         smaller = model | {"vocab": [model["vocab"][id] for id in needed], "unk_id": unk}
         ids = model_ids(build_engine({"model": smaller}).model, units)
         return lists_of(pa.array(needed, pa.int32()).take(ids.flatten()), offsets_in(ids))
+
+    def old_pieces(self, ids: Sequence[int]) -> tuple[int, ...]:
+        return tuple(old for id in ids for old in self._old(id))
 
     def _old(self, id: int) -> tuple[int, ...]:
         return (id,) if id < self.old_size else self.entries[id - self.old_size].pieces

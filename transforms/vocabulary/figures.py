@@ -16,6 +16,9 @@ class WordFigures:
     distinct_learned: int = 0
     added: int = 0
     tokens_before: int = 0
+    masks: Counter[str] = field(default_factory=Counter)
+    mask_ids: Counter[str] = field(default_factory=Counter)
+    """The ids that each mask takes after a space, once the tokenizer is extended."""
     top: Counter[str] = field(default_factory=Counter)
     top_unknown: Counter[str] = field(default_factory=Counter)
     unknown_characters: Counter[str] = field(default_factory=Counter)

@@ -52,10 +52,11 @@ class Merger:
         for pair in self._pairs_at(np.append(before[self._ids[before] != merged], places)):
             heapq.heappush(self._queue, pair)
 
-    def uses(self, id: int) -> tuple[int, np.ndarray]:
-        """How often an id still stands, and in which words."""
+    def uses(self, id: int) -> tuple[int, list[int]]:
+        """The words in which an id still stands, after the sum of their counts."""
         places = self._places[id][self._ids[self._places[id]] == id]
-        return int(self._weights[places].sum()), self._words[places]
+        words, firsts = np.unique(self._words[places], return_index=True)
+        return int(self._weights[places[firsts]].sum()), words.tolist()
 
     def _find(self, left: int, right: int) -> np.ndarray:
         if len(self._places[left]) <= len(self._places[right]):

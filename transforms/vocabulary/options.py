@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ..engine.options import Options, Strings
+from ..engine.options import Locations, Options
 
 
 class VocabularyOptions(Options):
@@ -12,12 +12,12 @@ class VocabularyOptions(Options):
     """How many entries to add. New ids need a resized model, so there are none unless you ask."""
     method: Literal["savings", "frequency"] = "savings"
     """`savings` adds the ids that shorten the corpus most, `frequency` whole unknown words."""
-    include: Strings = ()
-    """Words that become one token whatever their count. They count towards `add`."""
-    exclude: Strings = ()
-    """Words that never become a token."""
+    include: Locations = ()
+    """Words, or files of words, that become one token whatever their count. They count towards `add`."""
+    exclude: Locations = ()
+    """Words, or files of words, that never become a token."""
     min_count: int = Field(default=2, ge=1)
-    """An entry must occur this often in the training split."""
+    """An entry must occur in this many rows of the training split."""
     size: int = Field(default=50_000, gt=0, le=1_000_000)
     """With `tokenizer: words`: the words in each dictionary, beside its four special tokens."""
 
@@ -27,6 +27,6 @@ class VocabularyOptions(Options):
 
     @model_validator(mode="after")
     def _no_contradiction(self) -> Self:
-        if both := set(self.include) & set(self.exclude):
+        if both := {word for word in self.include if "." not in word} & set(self.exclude):
             raise ValueError(f'has "{min(both)}" in both include and exclude')
         return self

@@ -14,7 +14,7 @@ from ..tokenize.options import WORDS, TokenizeOptions
 from ..tokenize.saved import saved_folder
 from ..tokenize.staged import StagedTokenizer
 from ..tokenize.structure import Structure
-from .dictionary import empty_dictionary
+from .dictionary import empty_dictionary, word_splitter
 from .extending import keeps_new_entries
 
 _FACTS = "facts.json"
@@ -56,6 +56,18 @@ class SavedTokenizer:
         return Tokenizers(
             *(_moved(facts, self._facts["root"], folder) for facts in self._facts["sides"])
         )
+
+
+class NoTokenizer:
+    """Stands in for a `SavedTokenizer`."""
+
+    content_hash = None
+
+    def stage(self, folder: str) -> Tokenizers:
+        return self.in_place()
+
+    def in_place(self) -> Tokenizers:
+        return Tokenizers(word_splitter(), word_splitter())
 
 
 def _moved(facts: dict[str, Any], root: str, folder: str) -> StagedTokenizer:

@@ -4,22 +4,25 @@ from typing import NamedTuple
 
 import apache_beam as beam
 
-from ..engine.beam import GroupToLists, Pick, Work, claim_output
+from ..clean.transform import cleaning_of
+from ..engine.beam import GroupToLists, MergeFindings, Pick, Work, claim_output
 from ..engine.checkpoint import Checkpoint
 from ..engine.rows import Rows, described, description_of
 from ..tokenize.rows import show_sample
-from ..tokenize.staged import StagedTokenizer
 from ..tokenize.transform import ComingTokenizer, GivenTokenizer, staged
-from .counting import count_chunks, count_units, total_units
+from .candidates import CANDIDATES_FILE, find_examples, list_candidates, write_candidates
+from .counting import Counting, count_chunks, count_units, total_units
 from .extending import check_extendable, extend_tokenizer
 from .options import VocabularyOptions
 from .table import rank_words, write_vocabulary
+from .word_lists import with_words_of_files
 
 
 class _Counted(NamedTuple):
     checkpoint: Checkpoint
-    tokenizer: StagedTokenizer
-    column: str
+    counting: Counting
+    rows: Rows
+    findings: beam.PCollection
 
 
 class CountWords(beam.PTransform):
@@ -33,10 +36,11 @@ class CountWords(beam.PTransform):
         rows, columns = Rows.of(parts, "CountWords"), self._columns
         rows.require("CountWords", *columns)
         tokenizer = staged(self._tokenizer, rows)
-        checkpoint = rows.checkpoint("words", rows.training_split, columns, tokenizer)
-        sent = rows.read(checkpoint, count_chunks, rows.training_split, columns, tokenizer)
+        counting = Counting(tokenizer, columns, cleaning_of(rows).masks_in_use)
+        checkpoint = rows.checkpoint("words", rows.training_split, counting)
+        sent = rows.read(checkpoint, count_chunks, rows.training_split, counting)
         chunks = sent | Pick("chunks") | "Group chunks" >> GroupToLists()
-        units = chunks | Work(checkpoint, count_units, checkpoint, tokenizer, columns[0])
+        units = chunks | Work(checkpoint, count_units, checkpoint, counting)
         counts = (
             (units | beam.FlatMap(), sent | Pick("units"))
             | beam.Flatten()
@@ -44,7 +48,8 @@ class CountWords(beam.PTransform):
             | Work(checkpoint, total_units, checkpoint, tokenizer, columns[0])
             | beam.combiners.ToList()
         )
-        return described(counts, _Counted(checkpoint, tokenizer, columns[0]))
+        findings = sent | Pick("findings") | MergeFindings()
+        return described(counts, _Counted(checkpoint, counting, rows, findings))
 
 
 class ExtendTokenizer(beam.PTransform):
@@ -65,25 +70,41 @@ class ExtendTokenizer(beam.PTransform):
 
     def expand(self, counts: beam.PCollection) -> dict[str, beam.PCollection]:
         problem = "ExtendTokenizer takes what CountWords gives."
-        counted, base, column = description_of(counts, _Counted, problem)
-        check_extendable(base, self._options)
-        checkpoint = counted.followed_by("vocabulary", self._options)
+        counted = description_of(counts, _Counted, problem)
+        base, column = counted.counting.staged, counted.counting.columns[0]
+        options = with_words_of_files(self._options)
+        check_extendable(base, options)
+        checkpoint = counted.checkpoint.followed_by("vocabulary", options)
         folder, table = (f"{self._to or checkpoint.output}/{name}" for name in self._names)
         claim_output(counts.pipeline, folder, "ExtendTokenizer")
-        own = checkpoint.path("tokenizer")
+        own, of_parts = checkpoint.path("tokenizer"), beam.pvalue.AsSingleton(counted.findings)
         extended = counts | Work(
-            checkpoint, extend_tokenizer, base, self._options, column, own, folder
+            checkpoint, extend_tokenizer, of_parts, base, options, column, own, folder
         )
         ranked = beam.pvalue.AsSingleton(
             counts | Work(checkpoint, rank_words, base, checkpoint, column)
         )
         tokenizer = extended | Pick("tokenizer")
+        findings = extended | Work(checkpoint, write_vocabulary, ranked, column, table)
+        if not base.is_dictionary:
+            listed = extended | Work(checkpoint, list_candidates, ranked, checkpoint)
+            path = f"{table.rpartition('/')[0]}/{CANDIDATES_FILE}"
+            written = _write_candidates(listed, counted, checkpoint, path)
+            findings = (findings, written) | beam.Flatten() | MergeFindings()
         return {
             "tokenizer": described(
                 tokenizer, ComingTokenizer(tokenizer, base, checkpoint.fingerprint)
             ),
-            "findings": extended | Work(checkpoint, write_vocabulary, ranked, column, table),
+            "findings": findings,
         }
+
+
+def _write_candidates(
+    listed: beam.PCollection, counted: _Counted, checkpoint: Checkpoint, path: str
+) -> beam.PCollection:
+    rows, side = counted.rows, beam.pvalue.AsSingleton(listed)
+    examples = rows.read(checkpoint, find_examples, side, rows.training_split, counted.counting)
+    return examples | beam.combiners.ToList() | Work(checkpoint, write_candidates, side, path)
 
 
 class ShowSample(beam.PTransform):

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusmill.transforms.clean import addresses, cleaner, mojibake, repair
+from corpusmill.transforms.clean import cleaner, mojibake, repair
 from corpusmill.transforms.clean.cleaner import GatedSteps, cleaner_for
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.clean.rule import GAP, Scan, apply_edits
@@ -131,7 +131,9 @@ def test_each_rule_can_be_switched_off(rule, text):
 
 def test_addresses_are_kept_removed_or_masked():
     text = "@ana_1, schreib an info@example.org über https://medium.com/@ana!"
-    keep, remove, mask = (dict.fromkeys(addresses.MASKS, how) for how in ("keep", "remove", "mask"))
+    keep, remove, mask = (
+        dict.fromkeys(dict(CleanOptions().masks), how) for how in ("keep", "remove", "mask")
+    )
     assert clean(text, **keep) == text
     assert clean(text, **remove) == ", schreib an über!"
     assert clean(text, **mask) == "[USER], schreib an [EMAIL] über [URL]!"

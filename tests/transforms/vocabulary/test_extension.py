@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -114,7 +115,8 @@ def test_added_tokens_behind_the_model_keep_their_ids(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["google-bert/bert-base-uncased", ROBERTA])
 def test_counts_are_exact_and_of_the_training_split(tmp_path, name):
-    posts = [post for post in real_posts()[::20] if post.isascii()] + ["the vaccine in London"] * 2
+    plain = (post for post in real_posts()[::10] if not re.search("@|RT", post))
+    posts = [post for post in plain if post.isascii()] + ["the vaccine in London"] * 2
     out = mill(tmp_path, posts, name, split={"train": 0.7, "test": 0.3}, dedup__enabled=False)
     base, expected = tokenizer(name), Counter()
     backend = base.backend_tokenizer

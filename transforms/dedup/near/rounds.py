@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from ...clean.masks import without_masks
 from ...clean.options import CleanOptions
 from ...engine import exchange, tables
 from ...engine.arrays import series
@@ -55,6 +56,7 @@ def send_bands(
 ) -> Saved:
     batch = pending.load(part)
     sides = [key_texts(series(batch[name]), clean) for name in batch.texts]
+    sides = [without_masks(texts, clean.masks_in_use) for texts in sides]
     posts = Posts.of(sides[0] if len(sides) == 1 else sides[0] + " " + sides[1], options)
     came_split = PRECEDENCE in batch.rows.column_names
     precedence = batch.numbers(PRECEDENCE).astype(np.int64) if came_split else 0

@@ -27,7 +27,7 @@ MAX_WORDS_OF_A_SHORT_POST = 60
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _WORD = rf"[{_UNSPACED}]|#?[\w--{_UNSPACED}]+(?:['’.,:][0-9t]+(?-u:\b))*"
-_HANDLE = r"@\w+|\[USER\]"
+_HANDLE = r"@\w+"
 _GO_WITH_A_HANDLE = ("rt", "via", "cc")
 _CUT_END = r"\w*\s*(?:…|\.\.\.)$"
 NEGATIONS = (

@@ -21,13 +21,14 @@ from .json_document import read_json_document
 from .json_lines import read_json_lines, sample_values
 from .lines import read_document, read_lines
 from .shape import find_shape, first_rows, table_delimiter
+from .tmx import read_tmx
 from .xlsx import read_xlsx
 
-_BINARY = {"parquet": read_parquet, "arrow": read_arrow, "xlsx": read_xlsx}
+_OF_BYTES = {"parquet": read_parquet, "arrow": read_arrow, "xlsx": read_xlsx, "tmx": read_tmx}
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".xls")
 _MARKUP = {
     "XML": (
-        (".xml", ".rss", ".atom", ".tmx", ".xliff", ".svg"),
+        (".xml", ".rss", ".atom", ".xliff", ".svg"),
         r"<\?xml|<[A-Za-z][^<>]*>[ \t\r]*\n\s*<[A-Za-z]",
     ),
     "HTML": ((".html", ".htm", ".xhtml"), r"(?i:<!doctype\s|<html[\s>])"),
@@ -45,20 +46,20 @@ def read_file(reading: Reading) -> Generator[pa.Table, None, None]:
 def is_read_whole(file: InputFile, options: InputOptions) -> bool:
     """Whether its first row can take all of its bytes."""
     name = options.format or FORMATS.get(file.suffix)
-    return name in _BINARY and (name != "parquet" or file.is_packed)
+    return name in ("arrow", "xlsx") or (name == "parquet" and file.is_packed)
 
 
 def _read_one(reading: Reading) -> Generator[pa.Table, None, None]:
     name = reading.options.format or FORMATS.get(reading.file.suffix)
     if reading.file.suffix in _ARCHIVES:
         raise reading.refuse("is of a kind that cannot be read. Unpack it, or save it as CSV.")
-    if reading.selection.adapt and name in ("xlsx", "csv", "lines", "documents"):
+    if reading.selection.adapt and name in ("xlsx", "tmx", "csv", "lines", "documents"):
         raise reading.refuse(
             "is not JSON, Parquet, Arrow or CoNLL, the forms that `task: ner` reads."
         )
     with refusing_damage(reading):
-        if name in _BINARY:
-            yield from _BINARY[name](reading)
+        if name in _OF_BYTES:
+            yield from _OF_BYTES[name](reading)
         else:
             with open_text(reading) as file:
                 yield from _read_text(file, name)
