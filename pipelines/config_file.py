@@ -21,7 +21,7 @@ GivenConfig = BaseModel | Mapping[str, Any] | str | os.PathLike[str]
 MAX_CONFIG_BYTES = 1 << 22
 _FLAGS = {"input": "--input", "input.paths": "--input", "output": "--output"} | {
     "output.path": "--output",
-    **{key: f"--{key}" for key in ("tokenizer", "source", "target", "dictionary")},
+    **{key: f"--{key}" for key in ("source", "target", "dictionary")},
 }
 
 

@@ -19,7 +19,7 @@ BASE = ["--input", str(SAMPLE), "--tokenizer", GERMAN_BERT]
         (["--set", "clean.links=drop"], "'keep', 'remove' or 'mask'"),
         (["--set", "dedup=false"], "dedup is a section, with keys such as dedup.enabled"),
         (["--set", "split={train: 0.5}"], "add up to 0.5"),
-        (["--set", "split={a-b: 1}"], "cannot name a split"),
+        (["--set", "split={a-b: 1}"], "no name for a split"),
         (["--set", "vocabulary.add"], "KEY=VALUE"),
         (["--set", "clean.patterns=(a"], "no regular expression"),
         (["--set", "clean.patterns='|LBR|'"], "matches the empty text"),
@@ -72,7 +72,6 @@ def test_a_config_may_follow_the_inputs(file, capsys):
 def test_missing_keys_name_their_flags(capsys):
     assert main(["run"]) == 2
     assert [line.split()[-1] for line in capsys.readouterr().err.splitlines()] == [
-        "--tokenizer.",
         "--input.",
         "--output.",
     ]

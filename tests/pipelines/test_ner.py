@@ -12,7 +12,7 @@ from spacy.training import Example
 
 from corpusmill.pipelines import InputError
 from corpusmill.transforms.clean.options import CleanOptions
-from corpusmill.transforms.read.formats.conll import spans_of
+from corpusmill.transforms.read.tags import spans_of
 from tests.support import GERMAN_BERT, ROBERTA, XLMR, mill, read_jsonl, shared, tokenizer
 
 NO_CLEANING = {key: False for key, value in CleanOptions() if value is True} | {"links": "keep"}

@@ -43,7 +43,7 @@ def resolve(
         Against(tuple(Selection.of(corpus.options, pairs=corpus.has_pairs).texts)),
         output and storage.real(output),
     )
-    for entry in dict.fromkeys(entries):
+    for entry in {repr(entry): entry for entry in entries}.values():
         if isinstance(entry, InputOptions):
             files = list_files(entry.all_paths, output).files
             against.test_sets += plan_readings(", ".join(entry.all_paths), files, corpus, entry)

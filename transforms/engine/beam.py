@@ -60,7 +60,9 @@ class Work(beam.PTransform):
         if local and self._reads and not self._reads.is_cached:
             executor.executors[local].add_reader(self._reads.folder)
             is_reader = True
-        return elements | "Call" >> beam.ParDo(_Call(function, local, is_reader), *self._arguments)
+        call = beam.ParDo(_Call(function, local, is_reader), *self._arguments)
+        # Beam would try to make one schema of the arguments' types, and fail on some.
+        return elements | "Call" >> call.with_input_types(Any)
 
 
 class _Call(beam.DoFn):

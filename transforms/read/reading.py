@@ -78,7 +78,8 @@ class Reading:
 
     def leave_out(self, available: Iterable[str], used: Sequence[str]) -> None:
         """A nested column counts by its top, and only if none of it is used."""
-        tops = {columns.fold(name).partition(".")[0] for name in used}
+        named = (name for names in self.selection.texts.values() for name in names)
+        tops = {columns.fold(name).partition(".")[0] for name in (*used, *named)}
         for top in (name.partition(".")[0] for name in available):
             if top and columns.fold(top) not in tops and len(self.left_out) < _LEFT_OUT_NOTED:
                 self.left_out[top] = None

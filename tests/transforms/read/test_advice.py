@@ -95,7 +95,8 @@ def test_files_that_name_the_text_differently_and_lack_a_column(tmp_path, file):
     assert out.column("text") == ["eins", "zwei", "drei", "vier", "fünf"]
     assert out.column("label") == ["x", None, None, None, None]
     assert out.manifest["notices"] == [
-        'The column "label" is not in b.jsonl, c.txt, d.parquet, and is null there.'
+        "Columns that were left out: text. input.keep_columns keeps them.",
+        'The column "label" is not in b.jsonl, c.txt, d.parquet, and is null there.',
     ]
 
 
