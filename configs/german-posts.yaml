@@ -3,6 +3,8 @@
 tokenizer: google-bert/bert-base-german-cased
 clean:
   plain_punctuation: true # German BERT has no „ “ – …, and would make UNK of them.
+filter:
+  languages: [de] # Else the first new entries are the letters of other scripts.
 vocabulary:
   add: 900
   method: frequency # The most frequent unknown words, one token each.

@@ -100,8 +100,13 @@ class Config(SplitOptions, JobOptions):
             for format, key in task.formats.items():
                 if format in self.output.formats and not self._is_set(key):
                     raise ValueError(f"{format} in output.formats needs `task: {name}` and a {key}")
-        windows = ("window", "window_start") if self.tokenize.cuts_windows else ()
-        if taken := {*own.columns, *windows, *_COLUMNS_OF_EVERY_TASK}.intersection(
+        added = ["window", "window_start"] if self.tokenize.cuts_windows else []
+        added += ["language", "language_score"] if self.filter.language_columns else []
+        if own.languages and len(self.filter.languages) not in (0, own.languages):
+            raise ValueError(
+                "filter.languages takes the source's and the target's, such as [en, de]"
+            )
+        if taken := {*own.columns, *added, *_COLUMNS_OF_EVERY_TASK}.intersection(
             self.input.keep_columns
         ):
             raise ValueError(
@@ -116,6 +121,15 @@ class Config(SplitOptions, JobOptions):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
+        for name in self.clean.pseudonym_columns:
+            if name not in self.input.keep_columns:
+                raise ValueError(
+                    f'clean.pseudonym_columns has "{name}". Add it to input.keep_columns'
+                )
+            if name in (self.dedup.label_column, *self.input.label_column):
+                raise ValueError(
+                    f'"{name}" cannot be both a label, which is shown, and a pseudonym'
+                )
         if len(set(self.labels)) < len(self.labels):
             raise ValueError("labels has a name twice")
         for name in self.steps:
@@ -123,6 +137,8 @@ class Config(SplitOptions, JobOptions):
                 raise ValueError(f'steps has "{name}". Write each as module:function')
         if self.tokenize.pack and self.input.keep_columns:
             raise ValueError("tokenize.pack mixes rows, so there can be no input.keep_columns")
+        if self.tokenize.pack and self.filter.language_columns:
+            raise ValueError("tokenize.pack mixes rows, so there can be no filter.language_columns")
         for key in _NEED_A_TOKENIZER if self.tokenizer is None else ():
             if self._is_set(key):
                 raise ValueError(f"{key} needs a tokenizer. Give it with --tokenizer")

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..transforms.clean.cleaner import RULES_VERSION
+from ..transforms.clean.pseudonyms import KEY_VARIABLE, key_check
 from ..transforms.clean.rows import cleaning_step
 from ..transforms.custom.rows import user_step
 from ..transforms.custom.source import NamedFunction
@@ -29,7 +30,7 @@ from ..transforms.tokenize.staged import StagedTokenizer
 from ..transforms.vocabulary.preparing import with_languages
 from .config import Config
 from .config_file import GivenConfig, as_config
-from .output.manifest import STEPS_PART, digest
+from .output.manifest import KEY_PART, STEPS_PART, digest
 from .tasks.choice import task_for
 
 _NO_FILES = {"input.paths": "unused", "input.splits": {}, "output.path": "unused"}
@@ -56,6 +57,10 @@ class Preprocessor:
             raise InputError(f"{folder} holds no dataset that `corpusmill run` has finished.")
         config = as_config(manifest["config"], Config)
         _check_steps(folder, config, manifest, trust_steps)
+        if (check := key_check(config.clean)) and digest(check) != manifest["fingerprint"][
+            KEY_PART
+        ]:
+            raise InputError(f"{folder} was made with another key than the one in {KEY_VARIABLE}.")
         if manifest.get("cleaning_rules", 1) != RULES_VERSION:
             warnings.warn(
                 f"{folder} was cleaned by corpusmill {manifest['versions']['corpusmill']}, whose "

@@ -15,6 +15,8 @@ class TaskOptions:
     """Output formats that only this task writes, each with the key that it needs."""
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Its own, by section."""
+    languages: int | None = None
+    """Set where `filter.languages` has one for each text."""
 
 
 _RULES_FOR_POSTS = (
@@ -49,6 +51,7 @@ TASK_OPTIONS = {
             "tokenize.target_language",
         ),
         columns=("source", "target", "labels"),
+        languages=2,
         defaults={"clean": {"links": "keep"} | dict.fromkeys(_RULES_FOR_POSTS, False)},
     ),
     "ner": TaskOptions(

@@ -11,6 +11,7 @@ from ..config import AlignConfig, Config
 
 Manifest = dict[str, Any]
 STEPS_PART = "code of the steps"
+KEY_PART = "key of the pseudonyms"
 _LIBRARIES = (
     "corpusmill", "apache-beam", "pyarrow", "polars", "transformers", "tokenizers", "ftfy",
 )  # fmt: skip

@@ -10,6 +10,7 @@ from ...transforms.dedup.figures import DuplicateFigures, HeldOutFigures
 from ...transforms.engine.errors import DamagedWork, InputError
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.workspace import Workspace
+from ...transforms.language.rows import LanguageFigures
 from ...transforms.split.checks import check_splits
 from ...transforms.split.plan import SplitPlan
 from ...transforms.tokenize.figures import PackingFigures, TokenFigures, WindowFigures
@@ -22,6 +23,7 @@ from ...transforms.write.formats import DROPPED_FILES, FORMATS, shard_files
 from ...transforms.write.options import OutputOptions
 from ..config import Config
 from ..tasks.text import Text
+from .summary import share
 
 _TOKEN_FIGURES = (
     "tokens", "rows_truncated", "tokens_truncated", "rows_with_unk",
@@ -58,6 +60,12 @@ def figures_of(
         "duplicates_that_disagree": findings.get(DuplicateFigures).disagreeing,
         "notices": sorted(findings.notices) + check_splits(splits, findings),
     }
+    languages = findings.each(LanguageFigures)
+    figures["languages"] = {side: dict(sorted(own.rows.items())) for side, own in languages.items()}
+    if config.vocabulary.extends and not config.filter.languages:
+        figures["notices"] += [
+            _mixed(side, own) for side, own in languages.items() if own.is_clearly_mixed
+        ]
     if config.tokenize.pack:
         figures["packing"] = asdict(findings.get(PackingFigures))
     if config.tokenize.cuts_windows:
@@ -65,6 +73,16 @@ def figures_of(
     if spec := feature_spec(findings):
         figures["tfrecord_features"] = spec
     return figures | task.figures(findings, workspace)
+
+
+def _mixed(side: str, languages: LanguageFigures) -> str:
+    ranked = sorted(languages.sure.items(), key=lambda item: (-item[1], item[0]))[:4]
+    shares = ", ".join(f"{code} {share(rows, languages.sure.total())}" for code, rows in ranked)
+    way_out = f"--set filter.languages={ranked[0][0]}" if side == "text" else "set filter.languages"
+    return (
+        f"The {side} is in several languages ({shares}), and the new entries come from all of them. "
+        f"To keep one, {way_out}"
+    )
 
 
 def _check_shards(config: Config, splits: list[str], findings: Findings) -> None:

@@ -58,6 +58,7 @@ def corpus_page(config: Config, figures: dict[str, Any], findings: Findings) -> 
             for side, tokens in findings.each(TokenFigures).items()
             if tokens.lengths
         },
+        languages={side: _ranked(rows) for side, rows in figures["languages"].items()},
         labels=_ranked(findings.get(SpanFigures).kept_by_label),
         spans=[
             (fate, reason, count, affected[reason].examples[:3])

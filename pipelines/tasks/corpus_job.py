@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ...transforms.clean.pseudonyms import key_check
 from ...transforms.custom.source import NamedFunction
 from ...transforms.dedup import against
 from ...transforms.dedup.held_out import Corpus
@@ -14,6 +15,7 @@ from ...transforms.engine import storage
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.output import CARD, REPORT
 from ...transforms.engine.workspace import Workspace
+from ...transforms.filter.rows import with_blocked_words_of_files
 from ...transforms.read.files import InputFile, Listing, list_files, with_targets
 from ...transforms.read.numbering import LeftOut
 from ...transforms.read.sources import most_readers, probe
@@ -28,7 +30,7 @@ from ...transforms.vocabulary.preparing import NoTokenizer, SavedTokenizer, Toke
 from ...transforms.vocabulary.word_lists import with_words_of_files
 from ...transforms.write.formats import DROPPED_FILES, shard_files
 from ..config import Config
-from ..output.manifest import STEPS_PART
+from ..output.manifest import KEY_PART, STEPS_PART
 from ..report.documents import write_documents
 from ..report.figures import figures_of
 from . import Finisher, given_data
@@ -38,7 +40,11 @@ from .text import Text
 
 class CorpusJob:
     def __init__(self, config: Config, output: str | None, data: InputFile | None = None) -> None:
-        config = config.model_copy(update={"vocabulary": with_words_of_files(config.vocabulary)})
+        lists = {
+            "vocabulary": with_words_of_files(config.vocabulary),
+            "filter": with_blocked_words_of_files(config.filter),
+        }
+        config = config.model_copy(update=lists)
         listing = Listing([data], []) if data else list_files(config.input.all_paths, output)
         self.config, self.task = config, task_for(config).for_input(listing.files)
         self._functions = [NamedFunction.find(name) for name in config.steps]
@@ -95,6 +101,8 @@ class CorpusJob:
                 self.config.vocabulary.include,
                 self.config.vocabulary.exclude,
             ],
+            "blocked words": self.config.filter.words,
+            KEY_PART: key_check(self.config.clean),
             "tokenizer": self._saved.content_hash,
         }
 

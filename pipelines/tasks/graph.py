@@ -13,6 +13,7 @@ from ...transforms.engine.beam import MergeFindings
 from ...transforms.engine.rows import Rows, Steps
 from ...transforms.engine.step import Step
 from ...transforms.engine.workspace import Workspace
+from ...transforms.filter.transform import CapAuthors
 from ...transforms.read.files import InputFile
 from ...transforms.read.transform import ReadCorpus
 from ...transforms.split.plan import SplitPlan
@@ -35,11 +36,13 @@ def split_rows(
 ) -> beam.PCollection:
     """Read, clean, filter, deduplicate and split."""
     config = task.config
+    cleaning = next(number for number, step in enumerate(steps) if step.changes_text)
     parts = (
         pipeline
         | ReadCorpus(config.input, workspace, task.selection(), files)
-        | CleanText(config.clean, steps[0])
-        | Steps(*steps[1:], *([marking_step(plan)] if plan.held_out else []))
+        | "Before cleaning" >> Steps(*steps[:cleaning])
+        | CleanText(config.clean, steps[cleaning])
+        | Steps(*steps[cleaning + 1 :], *([marking_step(plan)] if plan.held_out else []))
     )
     if task.has_pairs:
         test_sets, against = replace(against, outputs=[]), replace(against, test_sets=[])
@@ -49,6 +52,8 @@ def split_rows(
     parts |= Deduplicate(config.dedup.model_copy(update={"against": ()}), earlier, task.compared)
     if config.dedup.near:
         parts |= DropNearDuplicates(config.dedup)
+    if config.filter.max_per_author:
+        parts |= CapAuthors(config.filter)
     return parts | SplitRows(plan, by_source=task.has_pairs)
 
 

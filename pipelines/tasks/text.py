@@ -10,7 +10,7 @@ from ...transforms.custom.source import NamedFunction
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.step import Step
 from ...transforms.engine.workspace import Workspace
-from ...transforms.filter.rows import filtering_step
+from ...transforms.filter.rows import filtering_steps, steps_before_cleaning
 from ...transforms.read.columns import Selection, fold
 from ...transforms.read.files import InputFile
 from ...transforms.tokenize.staged import StagedTokenizer
@@ -51,13 +51,10 @@ class Text:
         return cleaning_step(self.config.clean)
 
     def row_steps(self, functions: list[NamedFunction]) -> list[Step]:
-        """Cleaning is the first, so that no other step can set aside a name that it masks."""
-        own = map(user_step, functions)
-        return [
-            self.cleaning_step(),
-            *own,
-            filtering_step(self.config.filter, self.config.clean.masks_in_use),
-        ]
+        """Cleaning is the first that drops rows, so that none keeps a name that it masks."""
+        options, masks = self.config.filter, self.config.clean.masks_in_use
+        own, filters = map(user_step, functions), filtering_steps(options, masks)
+        return [*steps_before_cleaning(options), self.cleaning_step(), *own, *filters]
 
     def check(self, tokenizers: Tokenizers, call: Callable[..., Any]) -> None:
         """Refuses what only this task cannot work with. `call` runs a function elsewhere."""

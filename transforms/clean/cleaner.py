@@ -8,9 +8,21 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from . import addresses, escapes, markup, mojibake, personal, punctuation, repair, spacing, symbols
+from . import (
+    addresses,
+    escapes,
+    markup,
+    mojibake,
+    numbers,
+    personal,
+    punctuation,
+    repair,
+    spacing,
+    symbols,
+)
 from .code import CODE
 from .options import CleanOptions
+from .phones import phone_rule
 from .rule import GAP, Edit, Pattern, Rule, Trim, apply_edits
 
 RULES_VERSION = 3
@@ -77,8 +89,8 @@ def _gated(*steps: CleaningStep | GatedSteps) -> list[GatedSteps]:
 
 
 class Cleaner:
-    def __init__(self, options: CleanOptions) -> None:
-        self.options = options
+    def __init__(self, options: CleanOptions, key_check: str | None = None) -> None:
+        self.options, self.key_check = options, key_check
         self._first_pass = _plan(options)
         # These run once. A user's pattern may match its own replacement, and `&lt;b&gt;` is text.
         self._later_passes = _plan(options.model_copy(update={"patterns": (), "html": False}))
@@ -173,9 +185,17 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         *links[1:],
         # Not shielded: an address is as personal inside a link as outside.
         *when(not keeps_emails, personal.email_rule(stand_in("emails"))),
+        *when(options.ibans != "keep", numbers.iban_rule(stand_in("ibans"))),
+        *when(options.ips != "keep", numbers.ip_rule(stand_in("ips"))),
         *shielded(
             kept,
-            *when(options.mentions != "keep", *personal.mention_rules(stand_in("mentions"))),
+            *when(options.cards != "keep", numbers.card_rule(stand_in("cards"))),
+            *when(options.phones != "keep", phone_rule(stand_in("phones"), options.phone_regions)),
+            *when(options.mentions == "pseudonym", personal.PSEUDONYMS),
+            *when(
+                options.mentions in ("remove", "mask"),
+                *personal.mention_rules(stand_in("mentions")),
+            ),
             *own_patterns,
         ),
         *shielded(

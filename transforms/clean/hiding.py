@@ -1,4 +1,4 @@
-"""Keeps masked or removed mentions and e-mail addresses out of the output's other files.
+"""Keeps masked or removed personal data out of the output's other files.
 
 Those files quote raw input, in which a name can be spelled in ways that only cleaning sees through,
 such as `ana&#64;example.org`. So whole words are blanked there, or the quote is withheld.
@@ -10,25 +10,30 @@ import polars as pl
 import pyarrow as pa
 
 from ..engine.batch import Batch
-from .options import CleanOptions
+from .options import NUMBERS, PERSONAL, CleanOptions
 
-RULES = ("mentions", "emails")
-DISGUISES = ("escapes", "html")
-"""These rules undo spellings that can spread a name over several words, or repeat it in a link."""
+RULES = PERSONAL
+DISGUISES = ("escapes", "html", *NUMBERS)
+"""What these rules find can spread over several words, or come again in a link."""
 BLANKED = "@…"
 WITHHELD = "(withheld)"
 
 _AT = r"(?i:[@＠]|%40|ï¼|&(?:amp;)*(?:#0*64|#x0*40|#0*65312|#x0*ff20|commat);)"
+_LONG_NUMBER = r"\d(?:[\W_]{0,3}\d){3,}"
 _IN_A_WORD = r'[^ \t\r\n",]'
 
 
 def hides_names(options: CleanOptions) -> bool:
-    return options.mentions != "keep" or options.emails != "keep"
+    return any(getattr(options, kind) != "keep" for kind in PERSONAL) or bool(
+        options.pseudonym_columns
+    )
 
 
 def blank_names(raw: pl.Series, options: CleanOptions) -> pl.Series:
     if not hides_names(options):
         return raw
+    if any(getattr(options, kind) != "keep" for kind in NUMBERS):  # Such as in a link that went.
+        raw = raw.str.replace_all(_LONG_NUMBER, "…")
     before = "+" if options.mentions == "keep" else "*"
     return raw.str.replace_all(f"{_IN_A_WORD}{before}{_AT}{_IN_A_WORD}*", BLANKED)
 

@@ -1,6 +1,6 @@
 """The `clean` section of a config."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -14,6 +14,8 @@ from pydantic import (
 from ..engine.options import OneOrMany, Options, Strings
 
 Handling = Literal["keep", "remove", "mask"]
+NUMBERS = ("phones", "ibans", "cards", "ips")
+PERSONAL = ("mentions", "emails", *NUMBERS)
 
 
 def _from_switch(value: Any) -> Any:
@@ -34,7 +36,7 @@ class UserPattern(Options):
 
     @field_validator("pattern")
     @classmethod
-    def _compiles(cls, pattern: str) -> str:
+    def checked(cls, pattern: str) -> str:
         import polars as pl
 
         try:
@@ -56,6 +58,14 @@ class Masks(Options):
     """What `mentions: mask` writes, such as `@user`."""
     emails: Mask = "[EMAIL]"
     """What `emails: mask` writes."""
+    phones: Mask = "[PHONE]"
+    """What `phones: mask` writes."""
+    ibans: Mask = "[IBAN]"
+    """What `ibans: mask` writes."""
+    cards: Mask = "[CARD]"
+    """What `cards: mask` writes."""
+    ips: Mask = "[IP]"
+    """What `ips: mask` writes."""
 
 
 class CleanOptions(Options):
@@ -91,15 +101,47 @@ class CleanOptions(Options):
     """Remove doubled `(` and `)` that enclose nothing more."""
     links: Handling = "remove"
     """What becomes of links."""
-    mentions: Handling = "keep"
-    """What becomes of handles such as `@anna`."""
+    personal: Handling | None = None
+    """Sets `mentions`, `emails`, `phones`, `ibans`, `cards` and `ips`, unless you set one of them itself."""
+    mentions: Literal["keep", "remove", "mask", "pseudonym"] = "keep"
+    """What becomes of handles such as `@anna`. A pseudonym needs a secret key in the environment."""
     emails: Handling = "keep"
     """What becomes of e-mail addresses."""
+    phones: Handling = "keep"
+    """What becomes of phone numbers."""
+    phone_regions: Strings = ("DE", "AT", "CH", "FR", "GB", "US")
+    """The countries whose phone numbers are found without their `+` and country code."""
+    ibans: Handling = "keep"
+    """What becomes of IBANs."""
+    cards: Handling = "keep"
+    """What becomes of the numbers of payment cards."""
+    ips: Handling = "keep"
+    """What becomes of IP addresses, private and reserved ones too."""
+    pseudonym_columns: Strings = ()
+    """Kept columns, such as the author, whose values become pseudonyms."""
     masks: Masks = Masks()
     plain_punctuation: bool = False
     """Turn typographic quotes, dashes and `…` into ASCII."""
     patterns: Annotated[tuple[UserPattern, ...], OneOrMany] = ()
     """Your own regular expressions to remove, or `{pattern, replacement}` pairs."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _personal_sets_each_kind(cls, given: Any) -> Any:
+        handling = given.get("personal") if isinstance(given, dict) else None
+        return (
+            dict.fromkeys(PERSONAL, handling) | given if handling in get_args(Handling) else given
+        )
+
+    @field_validator("phone_regions")
+    @classmethod
+    def _known_regions(cls, regions: tuple[str, ...]) -> tuple[str, ...]:
+        from phonenumbers import SUPPORTED_REGIONS
+
+        regions = tuple(region.upper() for region in regions)
+        if unknown := set(regions) - SUPPORTED_REGIONS:
+            raise ValueError(f'has "{min(unknown)}". Give codes of countries, such as DE, GB or US')
+        return regions
 
     @property
     def masks_in_use(self) -> tuple[str, ...]:

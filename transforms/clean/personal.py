@@ -1,12 +1,13 @@
 """Rules that find mentions and e-mail addresses. In doubt they find too much, never too little."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate
 
 import regex
 
 from .addresses import LATIN, SPACED, is_top_level_domain
+from .pseudonyms import pseudonym
 from .rule import GAP, Edit, Pattern, Rule, Scan
 
 # Each repeat is bounded, since the `regex` package needs time and memory for every round.
@@ -20,7 +21,7 @@ _ANY_MENTION = regex.compile(rf"[@＠]({_BLUESKY}|[{LATIN}_]+{_REST}|[{SPACED}_]
 _LATIN_LETTER = regex.compile(rf"[{LATIN}_]")
 
 
-def _find_mentions(replacement: str, text: str) -> Iterator[Edit]:
+def _find_mentions(stand_in: Callable[[str], str], text: str) -> Iterator[Edit]:
     """Also those glued to a word, as in `RT@AP`, but not `tod@s`, `f@ck` or `5@100`."""
     done = 0
     for match in _ANY_MENTION.finditer(text):
@@ -28,7 +29,7 @@ def _find_mentions(replacement: str, text: str) -> Iterator[Edit]:
         is_glued = start > done and _LATIN_LETTER.match(text, start - 1)
         is_name = not name.isdigit() and len(name) >= (2 if name.isupper() else 3)
         if is_name or not is_glued:
-            yield Edit(*match.span(), replacement)
+            yield Edit(*match.span(), stand_in(match[0]))
             done = match.end()
 
 
@@ -36,8 +37,11 @@ def mention_rules(replacement: str = GAP) -> tuple[Rule, Rule]:
     """The first finds nearly all mentions and is the one that must be fast."""
     return (
         Pattern.writing("mentions", _SURE_MENTION, replacement),
-        Scan("mentions", "[@＠]", partial(_find_mentions, replacement)),
+        Scan("mentions", "[@＠]", partial(_find_mentions, lambda _: replacement)),
     )
+
+
+PSEUDONYMS = Scan("mentions", "[@＠]", partial(_find_mentions, lambda name: "@" + pseudonym(name)))
 
 
 def _email_pattern(letters: str, at: str) -> regex.Pattern[str]:

@@ -15,6 +15,7 @@ from . import hiding
 from .cleaner import Cleaner, CleaningStep, Observer
 from .figures import EntityFigures, RuleFigures
 from .options import CleanOptions
+from .pseudonyms import key_check, with_pseudonyms
 from .repair import ENTITIES, ENTITY
 
 
@@ -28,11 +29,17 @@ class Cleaned(NamedTuple):
 
 def cleaning_step(options: CleanOptions) -> Step:
     return Step(
-        "clean", clean_rows, (options,), set_up=Cleaner, changes_text=True, quotes_text=True
+        "clean",
+        clean_rows,
+        (options, key_check(options)),
+        set_up=Cleaner,
+        changes_text=True,
+        quotes_text=True,
     )
 
 
 def clean_rows(batch: Batch, cleaner: Cleaner) -> Batch:
+    batch = with_pseudonyms(batch, cleaner.options, cleaner.key_check)
     batch = hiding.withhold_dropped(batch, cleaner.options)
     return drop_empty(batch, clean_columns(batch, cleaner))
 

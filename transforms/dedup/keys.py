@@ -14,6 +14,7 @@ from ..clean import addresses
 from ..clean.cleaner import cleaner_for
 from ..clean.masks import pattern_of
 from ..clean.options import CleanOptions, Masks, UserPattern
+from ..clean.pseudonyms import key_check
 from ..engine.arrays import TEXT, bytes_of, series
 from ..engine.batch import DERIVED, Batch
 from ..engine.step import Step
@@ -38,8 +39,10 @@ def recipe(clean: CleanOptions, texts: int) -> dict[str, Any]:
     clean = clean.model_copy(
         update={"masks": clean.masks.model_copy(update={"links": Masks().links})}
     )
-    ignored = {"links", "whitespace", "keep_line_breaks"}
+    ignored = {"links", "whitespace", "keep_line_breaks", "personal", "pseudonym_columns"}
     rules = clean.model_dump(mode="json", exclude=ignored, exclude_defaults=True)
+    if clean.mentions == "pseudonym":
+        rules["key"] = key_check(clean)
     return {"version": KEY_VERSION, "texts": texts, "clean": rules}
 
 

@@ -12,8 +12,8 @@ import pyarrow as pa
 from pydantic import BaseModel
 
 _LIBRARIES = (
-    "corpusmill", "emoji", "ftfy", "numpy", "polars", "pyarrow", "python-calamine", "regex",
-    "tlds", "tokenizers", "transformers",
+    "corpusmill", "emoji", "ftfy", "numpy", "phonenumbers", "polars", "pyarrow", "python-calamine",
+    "python-stdnum", "regex", "tlds", "tokenizers", "transformers",
 )  # fmt: skip
 
 

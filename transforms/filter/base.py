@@ -25,12 +25,13 @@ class Side(NamedTuple):
     texts: pl.Series
     unmasked: pl.Series
     """With a space for each mask, since a mask is no word and has no letters."""
+    masks: tuple[str, ...]
 
 
 class Filter(Options):
     def verdicts(self, batch: Batch, sides: list[Side]) -> Iterator[Verdict]:
-        """There is one side, or the two of a pair."""
-        raise NotImplementedError
+        """There is one side, or the two of a pair. A filter with a step of its own gives none."""
+        return iter(())
 
     def input_columns(self) -> list[str]:
         return []

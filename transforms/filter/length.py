@@ -26,7 +26,7 @@ class Length(Filter):
     """Drop a row with more words than this, as `too_long`."""
 
     def verdicts(self, batch: Batch, sides: list[Side]) -> Iterator[Verdict]:
-        for texts, unmasked in sides:
+        for texts, unmasked, _ in sides:
             if self.min_characters or self.max_characters:
                 lengths = texts.str.len_chars()
                 yield from _bounds(lengths, "characters", self.min_characters, self.max_characters)

@@ -20,7 +20,7 @@ class Letters(Filter):
     def verdicts(self, batch: Batch, sides: list[Side]) -> Iterator[Verdict]:
         if not self.min_letter_share:
             return
-        for _, texts in sides:
+        for _, texts, _ in sides:
             letters = texts.str.replace_all(r"[^\p{L}\p{M}]+", "").str.len_chars()
             visible = texts.str.replace_all(r"\s+", "").str.len_chars()
             yield Verdict("few_letters", None, letters / visible.clip(1) < self.min_letter_share)

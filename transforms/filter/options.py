@@ -9,6 +9,12 @@ _NAMES = (
     "length:Length",
     "letters:Letters",
     "pairs:Pairs",
+    "ranges:Ranges",
+    "spam:Spam",
+    "blocked:Blocked",
+    "sample:Sample",
+    "languages:Languages",
+    "authors:Authors",
 )
 FILTERS: list[type[Filter]] = [pkgutil.resolve_name(f"{__package__}.{name}") for name in _NAMES]
 """Of those that a row fails, the first gives the reason."""

@@ -11,6 +11,7 @@ import pyarrow as pa
 from ..clean import hiding
 from ..clean.cleaner import Cleaner, CleaningStep
 from ..clean.options import CleanOptions
+from ..clean.pseudonyms import key_check, with_pseudonyms
 from ..clean.rows import clean_columns, drop_empty
 from ..clean.rule import Edit
 from ..engine.arrays import offsets_in
@@ -39,7 +40,7 @@ def cleaning_step(options: CleanOptions) -> Step:
     return Step(
         "clean with spans",
         clean_with_spans,
-        (options,),
+        (options, key_check(options)),
         set_up=Cleaner,
         needs=(ANNOTATIONS,),
         gives=(SIGNATURE,),
@@ -49,6 +50,7 @@ def cleaning_step(options: CleanOptions) -> Step:
 
 
 def clean_with_spans(batch: Batch, cleaner: Cleaner) -> Batch:
+    batch = with_pseudonyms(batch, cleaner.options, cleaner.key_check)
     spans, offsets = flatten(batch[ANNOTATIONS]), offsets_in(batch[ANNOTATIONS])
     starts, ends, bounds = spans["start"].to_list(), spans["end"].to_list(), offsets.tolist()
 

@@ -1,16 +1,15 @@
 """The splitting stage for Beam."""
 
 from dataclasses import replace
-
-import apache_beam as beam
+from functools import partial
 
 from ..dedup.transform import drop_by_source, drop_copies, with_keys
-from ..engine.beam import Deliver, GroupToLists, Pick, Work
 from ..engine.rows import Rows, Stage
-from . import strata
+from ..groups.transform import then_with_counts
 from .options import SplitOptions
 from .plan import SplitPlan
 from .rows import SPLIT, separate_splits, splitting_step
+from .strata import strata_of, stratifying_step
 
 
 class SplitRows(Stage):
@@ -33,9 +32,10 @@ class SplitRows(Stage):
     def apply_to(self, rows: Rows) -> Rows:
         self.refuse_split_rows(rows)
         plan, rows = self._plan, with_keys(rows)
-        rows = (
-            _stratified(rows, plan) if plan.options.stratify_by else rows.then(splitting_step(plan))
-        )
+        if plan.options.stratify_by:
+            rows = then_with_counts(rows, partial(strata_of, plan), stratifying_step(plan))
+        else:
+            rows = rows.then(splitting_step(plan))
         if self._by_source and plan.held_out:
             rows = with_keys(drop_by_source(rows, SPLIT))
         elif rows.has_copies and not plan.goes_by_the_key:
@@ -45,19 +45,3 @@ class SplitRows(Stage):
             checkpoint, rows.read(checkpoint, separate_splits, sorted(plan.names))
         )
         return replace(rows, training_split=plan.training_split)
-
-
-def _stratified(rows: Rows, plan: SplitPlan) -> Rows:
-    step = strata.stratifying_step(plan)
-    rows.require("stratify_by", *step.needs)
-    checkpoint = rows.checkpoint("strata", plan, is_cached=True)
-    saved = rows.read(checkpoint, strata.send_counts, plan)
-    answers = (
-        saved
-        | "Counts" >> Pick("blocks")
-        | "Group counts" >> GroupToLists()
-        | Work(checkpoint, strata.answer_counts, checkpoint)
-        | "Totals" >> beam.FlatMap()
-    )
-    rows = rows.stored_in(checkpoint, saved)
-    return rows.then_with_each(step, (rows.parts, answers) | "Deliver totals" >> Deliver())

@@ -1,0 +1,1 @@
+"""Numbers the rows that share a value, across all parts."""

@@ -1,0 +1,1 @@
+"""Tells a row's language, and keeps the rows in the wanted ones."""

@@ -1,0 +1,77 @@
+"""Judges texts by their own words, and gives a doubt to the language that is wanted."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from ..clean.masks import pattern_of
+from .library import load_library
+
+UNKNOWN = "und"
+MIN_LETTERS = 6
+_BYTES_READ = 1000
+"""eldc reads no further."""
+_PLACES_IN_A_LONG_TEXT = 5
+_SCORES = 6
+# Posts in every language borrow English words. A score's noise falls with the root of the length.
+_DOUBT_AGAINST_ENGLISH, _DOUBT = 1.6, 0.3
+_NO_WORDS = r"[A-Za-z0-9._+\-]*@[\w.\-]+|(?i-u:https?:|www\.)\S*|^RT\s|\x00"
+_HAS_LETTERS = rf"(?:[\p{{L}}\p{{M}}]\P{{L}}*){{{MIN_LETTERS}}}|[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Hangul}}]{{2}}"
+
+
+class Judged(NamedTuple):
+    is_wanted: np.ndarray
+    is_unknown: np.ndarray
+    languages: list[str]
+
+
+class Detector:
+    def __init__(self, masks: tuple[str, ...]) -> None:
+        self._eldc = load_library().instance()
+        self._eldc.set_scores(_SCORES)
+        self._no_words = f"{_NO_WORDS}|{pattern_of(masks)}"
+
+    def words_of(self, texts: pl.Series) -> pl.Series:
+        """What is judged. It is empty for a text that is too short to tell."""
+        texts = texts.str.replace_all(self._no_words, " ")
+        long = (texts.str.len_bytes() > _BYTES_READ).arg_true()
+        texts.scatter(
+            long, pl.Series(map(_from_several_places, texts.gather(long)), dtype=pl.String)
+        )
+        return texts.scatter((~texts.str.contains(_HAS_LETTERS)).arg_true(), "")
+
+    def details(self, words: pl.Series) -> list[Any]:
+        """Each has the `language`, the best `scores` and whether it is `reliable`."""
+        return list(map(self._eldc.detect_details, words.to_list()))
+
+    def judge(self, words: pl.Series, wanted: tuple[str, ...]) -> Judged:
+        languages = list(map(self._eldc.detect, words.to_list()))
+        is_wanted = pl.Series(languages, dtype=pl.String).is_in(wanted).to_numpy(writable=True)
+        # The others get a closer look, with the words of hashtags taken apart.
+        others = np.flatnonzero(~is_wanted)
+        apart = words.gather(others).str.replace_all(r"(\p{Ll})(\p{Lu})", "${1} ${2}")
+        letters = apart.str.replace_all(r"\P{L}+", "").str.len_chars()
+        is_unknown = np.zeros(len(words), bool)
+        for row, found, count in zip(others.tolist(), self.details(apart), letters, strict=True):
+            languages[row] = found.language
+            if found.language != UNKNOWN:
+                is_wanted[row] = _may_be(found, wanted, count)
+            else:  # The model knows English so well that letters it makes nothing of are none.
+                is_unknown[row] = not count or wanted != ("en",)
+        return Judged(is_wanted, is_unknown, languages)
+
+
+def _may_be(found: Any, wanted: tuple[str, ...], letters: int) -> bool:
+    if found.language in wanted:
+        return True
+    doubt = _DOUBT_AGAINST_ENGLISH if found.language == "en" else 0 if found.reliable else _DOUBT
+    least = found.scores[found.language] - doubt / math.sqrt(letters or 1)
+    return any(found.scores.get(code, -math.inf) >= least for code in wanted if code != "en")
+
+
+def _from_several_places(text: str) -> str:
+    size = len(text) * _BYTES_READ // len(text.encode()) // _PLACES_IN_A_LONG_TEXT - 1
+    starts = np.linspace(0, len(text) - size, _PLACES_IN_A_LONG_TEXT).astype(int)
+    return " ".join(text[start : start + size] for start in starts)
