@@ -92,6 +92,17 @@ CASES = {
             "packed": ours("tokenize.pack=true"),
         },
     ),
+    "language-and-personal": Case(
+        "posts",
+        2_000_000,
+        {
+            "corpusmill": ours(),
+            # Nearly all rows stay, so that the filter's cost is not offset by less work after it.
+            "languages": ours("filter.languages=[de,en,ar,hi,fa]"),
+            "German only": ours("filter.languages=de"),
+            "personal": ours("clean.personal=mask"),
+        },
+    ),
     "20-million": Case("posts", 20_000_000, {"corpusmill": ours("input.keep_columns=id")}),
     "gpt2": _with_tokenizer(GPT2),
     "xlm-r": _with_tokenizer(XLMR),

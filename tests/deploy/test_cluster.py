@@ -74,6 +74,12 @@ OTHER_JOBS = {
         *("split={train: 0.8, test: 0.2}", "output.formats=[parquet,jsonl,tfrecord]"),
         *("clean.mentions=mask", "vocabulary.add=50"),
     ),
+    "languages and personal data": lambda: job(
+        shared("data/posts.parquet"),
+        GERMAN_BERT,
+        *("filter.languages=de", "clean.personal=mask"),
+        *("filter.author_column=source", "filter.max_per_author=5000"),
+    ),
     "near-duplicates and packing": lambda: job(
         shared("data/posts.parquet"), GERMAN_BERT, "dedup.near=true", "tokenize.pack=true"
     ),

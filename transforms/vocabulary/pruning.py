@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 _WITNESSES = 12
-_SHARE_REMOVED_AT_ONCE = 0.25
 
 
 class Merge(NamedTuple):
@@ -20,6 +19,7 @@ def best_first(merges: list[Merge], barred: set[int], wanted: int, min_count: in
 
     Each comes back with the rows, and some of the words, that would then use it.
     """
+    merges = [merge._replace(words=merge.words[:_WITNESSES]) for merge in merges]
     kept, removed = {merge.id for merge in merges} - barred, list[Merge]()
     while True:
         used = _in_use(merges, kept, min_count)
@@ -27,7 +27,8 @@ def best_first(merges: list[Merge], barred: set[int], wanted: int, min_count: in
         ranked = sorted(used, key=lambda merge: -merge.rows * (lengths[merge.id] - 1))
         if len(ranked) <= wanted:
             return ranked + removed
-        least = ranked[-1 - int((len(ranked) - wanted - 1) * _SHARE_REMOVED_AT_ONCE) :]
+        surplus = len(ranked) - wanted
+        least = ranked[-min(surplus, 1 + surplus // 3 + wanted // 50) :]
         removed[:0] = least
         kept -= {merge.id for merge in least}
 
@@ -35,15 +36,16 @@ def best_first(merges: list[Merge], barred: set[int], wanted: int, min_count: in
 def _in_use(merges: list[Merge], kept: set[int], min_count: int) -> list[Merge]:
     """Where a merge is gone, or too rare, its two halves stand in its place."""
     rows = {merge.id: merge.rows for merge in merges}
-    words = {merge.id: list(merge.words[:_WITNESSES]) for merge in merges}
+    words = {merge.id: merge.words for merge in merges}
     used = []
     for id, halves, _, _ in reversed(merges):
         if id in kept and rows[id] >= min_count:
             used.append(Merge(id, halves, rows[id], sorted(set(words[id]))[:_WITNESSES]))
             continue
-        for half in rows.keys() & set(halves):
-            rows[half] += rows[id]
-            words[half] += words[id][:_WITNESSES]
+        for half in set(halves) if rows[id] else ():
+            if half in rows:
+                rows[half] += rows[id]
+                words[half] = words[half][:_WITNESSES] + words[id][:_WITNESSES]
     return used[::-1]
 
 
