@@ -181,10 +181,18 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         for own in options.patterns
     )
     trim = when(options.whitespace, Trim("whitespace", " " + GAP + "\n" * options.keep_line_breaks))
+    # Not shielded: an address is as personal inside a link as outside.
+    addresses_left = (*links[1:], *when(not keeps_emails, personal.email_rule(stand_in("emails"))))
+    mentions = shielded(
+        kept,
+        *when(
+            options.mentions in ("remove", "mask"), *personal.mention_rules(stand_in("mentions"))
+        ),
+    )
+    # Most posts have a mention. Outside the rare rules, it sends none of them through all their gates.
+    common = [*_gated(*addresses_left), mentions[0]] if mentions else []
     before_emoji = _gated(
-        *links[1:],
-        # Not shielded: an address is as personal inside a link as outside.
-        *when(not keeps_emails, personal.email_rule(stand_in("emails"))),
+        *(mentions[1:] or addresses_left),
         *when(options.ibans != "keep", numbers.iban_rule(stand_in("ibans"))),
         *when(options.ips != "keep", numbers.ip_rule(stand_in("ips"))),
         *shielded(
@@ -192,10 +200,6 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
             *when(options.cards != "keep", numbers.card_rule(stand_in("cards"))),
             *when(options.phones != "keep", phone_rule(stand_in("phones"), options.phone_regions)),
             *when(options.mentions == "pseudonym", personal.PSEUDONYMS),
-            *when(
-                options.mentions in ("remove", "mask"),
-                *personal.mention_rules(stand_in("mentions")),
-            ),
             *own_patterns,
         ),
         *shielded(
@@ -219,4 +223,4 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         *trim,
         GatedSteps(spacing.CLOSE_GAPS, GAP),
     )
-    return [*repairs, *links[:1], *trim, *rare]
+    return [*repairs, *links[:1], *common, *trim, *rare]

@@ -90,7 +90,7 @@ def _find_ips(replacement: str, text: str) -> Iterator[Edit]:
 
 
 def iban_rule(replacement: str) -> Rule:
-    gate = r"[A-Za-z]{2}\s?[0-9]{2}[\s.\-]?(?:[A-Za-z0-9]{4}[\s.\-]?)?[A-Za-z]?[0-9]{2}"
+    gate = r"[A-Za-z]{2}\s?[0-9]{2}(?:[\s.\-]?[A-Za-z0-9]){0,10}(?:[\s.\-]?[0-9]){5}"
     return Scan("ibans", gate, partial(_find_ibans, replacement))
 
 
