@@ -1,9 +1,11 @@
 import json
+import pickle
 import random
 from collections import Counter
 
 import phonenumbers
 import polars as pl
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from stdnum import iban, luhn
@@ -12,6 +14,8 @@ from corpusmill.pipelines import InputError, Preprocessor
 from corpusmill.transforms.clean.cleaner import cleaner_for
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.clean.pseudonyms import KEY_VARIABLE
+from corpusmill.transforms.clean.rows import cleaning_step
+from corpusmill.transforms.engine.batch import Batch
 from tests.support import GERMAN_BERT, mill, real_posts
 
 IBAN, CARD = "DE89 3704 0044 0532 0130 00", "4111 1111 1111 1111"
@@ -212,3 +216,12 @@ def test_pseudonyms_are_stable_and_the_key_is_in_no_file(tmp_path, monkeypatch):
         mill(tmp_path, source, GERMAN_BERT, output=out.path, **settings)
     with pytest.raises(InputError, match="another key"):
         Preprocessor.load(out.path)
+
+
+def test_a_step_carries_no_key_and_fails_on_a_worker_with_another(monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, KEY)
+    sent = pickle.dumps(cleaning_step(CleanOptions(mentions="pseudonym")))
+    assert KEY.encode() not in sent
+    monkeypatch.setenv(KEY_VARIABLE, KEY + "!")
+    with pytest.raises(InputError, match="another key"):
+        pickle.loads(sent)(Batch(pa.table({"text": ["@anna"]})))
