@@ -45,9 +45,9 @@ class Classification(Text):
             needed_column(own) if name in _TAKEN_BY_TRAINER else name: own
             for name, own in selection.others.items()
         }
-        return replace(
-            selection, others=others | {needed_column(c): c for c in self._reader.columns}
-        )
+        labels = {needed_column(column): column for column in self._reader.columns}
+        named_by = dict.fromkeys(labels, "input.label_column")
+        return replace(selection, others=others | labels, named_by=named_by)
 
     def row_steps(self, functions: list[NamedFunction]) -> list[Step]:
         return [*super().row_steps(functions), label_reading_step(self._reader)]
@@ -74,12 +74,15 @@ class Classification(Text):
         names = json.loads(storage.read(workspace.output_path(LABELS_FILE)))
         splits = findings.each(ClassFigures)
         has_lists = any(figures.rows_with_lists for figures in splits.values())
+        has_scores = any(figures.rows_with_scores for figures in splits.values())
+        kind = "single" if names else "regression" if has_scores else None
         return {
             "labels": names,
-            "label_kind": "multiple" if has_lists else "single" if names else "regression",
+            "label_kind": "multiple" if has_lists else kind,
             "classes": {
                 split: {name: figures.rows[id] for id, name in enumerate(names)}
                 for split, figures in splits.items()
+                if names
             },
         }
 

@@ -75,6 +75,17 @@ def test_labels_that_leave_a_doubt_are_refused(tmp_path, labels):
         classify(tmp_path, labels)
 
 
+def test_a_missing_label_column_names_the_key_to_set(tmp_path):
+    source = write_jsonl(tmp_path / "a.jsonl", [{"text": "Zeile", "stance": "a"}])
+    with pytest.raises(InputError, match=r"(?s)text, stance.*input\.label_column"):
+        classify(tmp_path, source)
+
+
+@pytest.mark.parametrize(("labels", "kind"), [(["0.5", "1.5"], "regression"), ([" ", " "], None)])
+def test_only_scores_make_a_regression(tmp_path, labels, kind):
+    assert classify(tmp_path, labels).manifest["label_kind"] == kind
+
+
 def test_rows_with_no_usable_label_go_before_their_copies_are_found(tmp_path):
     labels = [None, " ", "x", "a", "b"]
     source = write_jsonl(tmp_path / "a.jsonl", [{"text": "gleich", "label": one} for one in labels])

@@ -20,6 +20,7 @@ class ClassFigures:
     rows: Counter[int] = field(default_factory=Counter)
     """By the class's id."""
     rows_with_lists: int = 0
+    rows_with_scores: int = 0
 
 
 @contextlib.contextmanager
@@ -27,7 +28,10 @@ def class_counter(
     checkpoint: Checkpoint, name: str, split: str | None
 ) -> Iterator[Callable[[pa.Table, Findings], None]]:
     def count(rows: pa.Table, findings: Findings) -> None:
-        if split is None or not len(rows) or rows["labels"].type == pa.float32():
+        if split is None or not len(rows):
+            return
+        if rows["labels"].type == pa.float32():
+            findings.add(ClassFigures(rows_with_scores=len(rows)), split)
             return
         labels = whole(rows["labels"])
         if is_list := pa.types.is_list(labels.type):

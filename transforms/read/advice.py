@@ -53,8 +53,14 @@ def another_encoding(encoding: str) -> str:
     return f"Name another encoding than {encoding}. This one takes any byte: --set input.encoding=latin-1"
 
 
-def no_such_column(file: str, wanted: str, available: Sequence[str]) -> InputError:
-    return InputError(_missing(file, wanted, available) + suggestion(wanted, available))
+def no_such_column(
+    file: str, selection: Selection, name: str, available: Sequence[str]
+) -> InputError:
+    wanted = selection.others[name]
+    message = _missing(file, wanted, available) + suggestion(wanted, available)
+    if key := selection.named_by.get(name):
+        message += f"\nName the right column in {key}."
+    return InputError(message)
 
 
 def setting(key: str, value: str) -> str:

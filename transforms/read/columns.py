@@ -25,6 +25,8 @@ class Selection:
     """Turns a JSON value of a task's own shape into a record."""
     explain_absence: Callable[[Sequence[str]], InputError] | None = None
     """The error where no record has what `adapt` looks for, given the keys that they have."""
+    named_by: Mapping[str, str] = field(default_factory=dict)
+    """For some of the other columns, the config's key that names them, for the error if one is lacking."""
 
     @staticmethod
     def of(options: InputOptions, needed: Sequence[str] = (), pairs: bool = False) -> "Selection":

@@ -82,7 +82,7 @@ def _check_columns(
         if not having and name in selection.types and selection.explain_absence:
             raise selection.explain_absence(available)
         if not having:
-            raise no_such_column("The input", wanted, available)
+            raise no_such_column("The input", selection, name, available)
         lacking = [names[file] for file in sorted(rows.keys() - having)]
         if lacking and name not in selection.types:
             more = f" and {len(lacking) - 3:,} more files" if len(lacking) > 3 else ""

@@ -118,7 +118,7 @@ def probe(files: list[InputFile], options: InputOptions, selection: Selection) -
             in_no_file &= reading.absent
     if in_no_file:
         place = files[0].name if len(files) == 1 else "The input"
-        raise no_such_column(place, selection.others[min(in_no_file)], list(available))
+        raise no_such_column(place, selection, min(in_no_file), list(available))
 
 
 def _with_archives(files: list[InputFile]) -> Iterator[tuple[InputFile, ZipFile | None]]:

@@ -18,8 +18,8 @@ def read_aligned(
 ) -> Generator[pa.Table, None, None]:
     source, target = reading.file, reading.file.target
     assert target is not None
-    if others := list(reading.selection.others.values()):
-        raise no_such_column(source.name, others[0], [])
+    if others := list(reading.selection.others):
+        raise no_such_column(source.name, reading.selection, others[0], [])
     as_lines = replace(
         reading,
         options=reading.options.model_copy(update={"format": "lines"}),
