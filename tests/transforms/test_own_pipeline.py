@@ -1,6 +1,7 @@
 """The stages in a pipeline of a user's own: each order is refused in words, or right."""
 
 import random
+from typing import NamedTuple
 
 import apache_beam as beam
 import pyarrow as pa
@@ -10,6 +11,9 @@ from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 import corpusmill.transforms as stages
 from corpusmill.pipelines import InputError
+from corpusmill.transforms.engine.beam import LightWork, Work
+from corpusmill.transforms.engine.checkpoint import Checkpoint
+from corpusmill.transforms.engine.workspace import Workspace
 from tests.own_pipeline import (
     MAIN_SETTINGS,
     assert_rows_of_the_run,
@@ -67,6 +71,24 @@ def test_each_kind_of_element(tmp_path, rows):
 
 def test_no_rows_give_no_rows(tmp_path, staged):
     assert kept_and_dropped(tmp_path, [], main_stages(staged))[:2] == ([], [])
+
+
+class Counted(NamedTuple):
+    counts: dict
+
+
+class Named(NamedTuple):
+    names: dict
+
+
+@pytest.mark.parametrize("is_light", [False, True])
+def test_work_takes_arguments_of_which_beam_can_make_no_schema(tmp_path, is_light):
+    checkpoint = Checkpoint(Workspace(str(tmp_path)), "name", "print", False, str(tmp_path))
+    call = (lambda *given: len(given), Counted({}), Named({}))
+    with beam.Pipeline(FnApiRunner()) as pipeline:
+        work = LightWork(*call) if is_light else Work(checkpoint, *call)
+        save(pipeline | beam.Create([0]) | work, tmp_path / "given")
+    assert saved(tmp_path / "given") == [3]
 
 
 def test_the_first_copy_does_not_depend_on_the_order_of_arrival(tmp_path):

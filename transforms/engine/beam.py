@@ -60,9 +60,14 @@ class Work(beam.PTransform):
         if local and self._reads and not self._reads.is_cached:
             executor.executors[local].add_reader(self._reads.folder)
             is_reader = True
-        call = beam.ParDo(_Call(function, local, is_reader), *self._arguments)
-        # Beam would try to make one schema of the arguments' types, and fail on some.
-        return elements | "Call" >> call.with_input_types(Any)
+        return elements | "Call" >> _Unchecked(_Call(function, local, is_reader), *self._arguments)
+
+
+class _Unchecked(beam.ParDo):
+    """Beam's check tries to make one schema of the types of `*args`, and crashes on some named tuples."""
+
+    def type_check_inputs(self, pvalueish: Any) -> None:
+        pass
 
 
 class _Call(beam.DoFn):
@@ -95,13 +100,15 @@ class LightWork(beam.PTransform):
 
     def expand(self, elements: beam.PCollection) -> beam.PCollection:
         local = executor.current.get()
-        return elements | "Call" >> beam.Map(_call_here, local, self._function, *self._arguments)
+        return elements | "Call" >> _Unchecked(_call_here, local, self._function, *self._arguments)
 
 
-def _call_here(element: Any, local: str | None, function: Callable[..., Any], *args: Any) -> Any:
+def _call_here(
+    element: Any, local: str | None, function: Callable[..., Any], *args: Any
+) -> list[Any]:
     if local is None:
-        return function(element, *args)
-    return executor.executors[local].call_here(function, element, *args)
+        return [function(element, *args)]
+    return [executor.executors[local].call_here(function, element, *args)]
 
 
 def count_rows(findings: Findings) -> Findings:
