@@ -97,9 +97,13 @@ def bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 
 def slices_of(texts: pa.Array, size: int) -> Iterator[pa.Array]:
     """Runs of texts with about so many bytes each."""
-    starts = bytes_of(texts)[1][:-1]
-    firsts = np.flatnonzero(np.diff(starts // size, prepend=-1)).tolist()
-    return (texts.slice(first, end - first) for first, end in pairwise([*firsts, len(texts)]))
+    return (texts[first:end] for first, end in row_slices(bytes_of(texts)[1], size))
+
+
+def row_slices(offsets: np.ndarray, size: int) -> Iterator[tuple[int, int]]:
+    """Runs of lists with about so many items each: [0, 3, 6, 7] with the size 5 -> (0, 2), (2, 3)"""
+    firsts = np.flatnonzero(np.diff(offsets[:-1] // size, prepend=-1)).tolist()
+    return pairwise([*firsts, len(offsets) - 1])
 
 
 def groups_by_size(sizes: Iterable[int], target: int) -> Iterator[int]:
@@ -120,3 +124,12 @@ def mix(values: np.ndarray) -> np.ndarray:
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return values ^ (values >> np.uint64(31))
+
+
+def run_hashes(hashes: np.ndarray, length: int) -> np.ndarray:
+    """A hash of each run of so many neighbours, at the place of its first. Fewer places remain."""
+    runs = hashes[: max(len(hashes) - length + 1, 0)].copy()
+    for step in range(1, length):
+        runs *= np.uint64(0x9E3779B97F4A7C15)
+        runs += hashes[step : step + len(runs)]
+    return runs

@@ -1,12 +1,13 @@
 """Blocks of rows on their way through a shuffle, as (bucket, block) pairs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from . import storage, tables
+from .arrays import offsets_of, row_slices
 from .checkpoint import Checkpoint
 
 
@@ -22,8 +23,13 @@ Block = bytes | Spilled
 Addressed = list[tuple[int, Block]]
 
 
-def scatter(table: pa.Table, buckets: np.ndarray, checkpoint: Checkpoint, name: str) -> Addressed:
-    """Cut a table into a block for each bucket that occurs. `name` is unique to the sender."""
+def scatter(
+    table: pa.Table, buckets: np.ndarray, checkpoint: Checkpoint, name: str, is_large: bool = False
+) -> Addressed:
+    """Cut a table into a block for each bucket that occurs. `name` is unique to the sender.
+
+    With a work folder in a bucket, the blocks go through the runner's shuffle, unless they are large.
+    """
     counts = np.bincount(buckets)
     # Sixteen bits get NumPy's radix sort.
     keys = buckets.astype(np.uint16) if len(counts) <= 1 << 16 else buckets
@@ -33,7 +39,7 @@ def scatter(table: pa.Table, buckets: np.ndarray, checkpoint: Checkpoint, name: 
         (bucket, tables.to_bytes(ordered.slice(ends[bucket] - counts[bucket], counts[bucket])))
         for bucket in np.flatnonzero(counts).tolist()
     ]
-    if storage.is_remote(checkpoint.folder) or not blocks:
+    if (storage.is_remote(checkpoint.folder) and not is_large) or not blocks:
         return list(blocks)
     path = checkpoint.path(f"blocks/{name}")
     spilled: Addressed = []
@@ -53,7 +59,19 @@ def spill(table: pa.Table, path: str) -> Block:
 
 def gather(blocks: Iterable[Block]) -> pa.Table:
     """The rows of one or more blocks, in no particular order."""
-    return pa.concat_tables(map(_table_of, blocks)).combine_chunks()
+    blocks = list(blocks)
+    near = next((block.path for block in blocks if isinstance(block, Spilled)), "")
+    return pa.concat_tables(storage.each(near, _table_of, blocks)).combine_chunks()
+
+
+def gather_in_pieces(blocks: list[Block], size: int) -> Iterator[pa.Table]:
+    """Like `gather`, about so many bytes at a time."""
+    for first, end in row_slices(offsets_of(np.array(list(map(size_of, blocks)))), size):
+        yield gather(blocks[first:end])
+
+
+def size_of(block: Block) -> int:
+    return len(block) if isinstance(block, bytes) else block.size
 
 
 def _table_of(block: Block) -> pa.Table:

@@ -90,13 +90,17 @@ def as_file(pieces: Iterator[bytes]) -> IO[bytes]:
 class _Pieces(io.RawIOBase):
     def __init__(self, pieces: Iterator[bytes]) -> None:
         self._pieces = pieces
-        self._rest = memoryview(b"")
+        self._rest, self._position = memoryview(b""), 0
 
     def readable(self) -> bool:
         return True
+
+    def tell(self) -> int:
+        return self._position
 
     def readinto(self, target: Any) -> int:
         self._rest = self._rest or memoryview(next(filter(None, self._pieces), b""))
         size = min(len(target), len(self._rest))
         target[:size], self._rest = self._rest[:size], self._rest[size:]
+        self._position += size
         return size

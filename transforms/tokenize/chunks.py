@@ -6,7 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from ..engine.arrays import TEXT, bytes_of, lists_of, offsets_in, owners, replace_rows, series
+from ..engine.arrays import (
+    TEXT,
+    bytes_of,
+    lists_of,
+    offsets_in,
+    owners,
+    replace_rows,
+    series,
+    whole,
+)
 from ..engine.batch import DERIVED, Batch
 
 LONG_CHUNK_BYTES = 60
@@ -48,6 +57,14 @@ class Chunks:
         lists = batch[_column(name)]
         flat = lists.flatten()
         return Chunks(flat.dictionary, flat.indices.to_numpy(), offsets_in(lists))
+
+    def words(self, pattern: str) -> "Chunks":
+        """What a pattern finds in each text. It cannot match a space, and sees each distinct chunk once."""
+        found = whole(series(self.distinct).str.extract_all(pattern).to_arrow())
+        words = found.flatten().dictionary_encode()
+        by_chunk = lists_of(words.indices, offsets_in(found)).take(self.indices)
+        offsets = offsets_in(by_chunk)[self.offsets]
+        return Chunks(words.dictionary.cast(TEXT), by_chunk.flatten().to_numpy(), offsets)
 
     def with_whole_rows(self, rows: np.ndarray, texts: pa.Array) -> "Chunks":
         """Each of these rows becomes a single chunk."""
