@@ -24,7 +24,9 @@ class DedupOptions(Options):
     near: bool = False
     """Also drop posts that nearly repeat an earlier one, as `near_duplicate`."""
     near_threshold: float = Field(default=0.6, ge=0.3, le=1)
-    """The share of their word pairs that two posts must have in common (the Jaccard index)."""
+    """The share of their runs of words that two rows must have in common (the Jaccard index)."""
+    near_shingle_words: int = Field(default=2, ge=2, le=20)
+    """Near-duplicates are compared by their runs of so many words."""
     near_guards: bool = True
     """Keep near-duplicates that differ in a number or a negation, and short ones with one word for another."""
     near_guard_words: Strings = ()
@@ -32,5 +34,11 @@ class DedupOptions(Options):
     against: Annotated[tuple[EarlierData, ...], OneOrMany] = ()
     """Earlier output folders and test sets. What they hold is dropped as `seen_before`. A test set
     is a path, or a mapping with the keys of `input`, such as `{paths: a.tsv, columns: [text, label]}`."""
+    lines: bool = False
+    """Remove the lines that recur in many documents, such as menus and cookie notices, from all of them."""
+    lines_min_documents: int = Field(default=10, ge=2)
+    """`dedup.lines` removes a line that at least this many documents have."""
+    overlap: Annotated[tuple[EarlierData, ...], OneOrMany] = ()
+    """Test sets, named as in `dedup.against`. A row that shares 13 words in a row with one is dropped as `overlap`."""
     label_column: str | None = None
     """Copies whose values in this column disagree are counted and shown."""

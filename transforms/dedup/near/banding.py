@@ -6,15 +6,16 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ...engine.arrays import lengths_in, mix, offsets_in
+from ...engine.arrays import lengths_in, mix, offsets_in, row_slices
+from ..options import DedupOptions
 from .similarity import MIN_WORDS, MIN_WORDS_OF_A_CUT_TEXT, Posts
 
 BUCKET_CAP = 12
 """A post is compared with only this many of the earliest posts that share one of its bands."""
 _MISSED_AT_THRESHOLD = 0.05
 _MAX_BANDS = 24
-_SLICE = 2000
-"""Rows whose shingles stay in the processor's cache for all the hash functions."""
+_SLICE = 40_000
+"""So many shingles stay in the processor's cache for all the hash functions."""
 
 
 def band_shape(threshold: float) -> tuple[int, int]:
@@ -28,13 +29,14 @@ def band_shape(threshold: float) -> tuple[int, int]:
     return bands, hashes
 
 
-def bands_of(posts: Posts, ranks: np.ndarray, threshold: float) -> pa.Table:
+def bands_of(posts: Posts, ranks: np.ndarray, options: DedupOptions) -> pa.Table:
     """A post's beginning is a band too, in which only a cut-off post `seeks` a match."""
     lengths = lengths_in(posts.words)
-    rows = np.flatnonzero(lengths >= MIN_WORDS)
-    shingles = posts.shingles().take(rows)
+    rows = np.flatnonzero(lengths >= max(MIN_WORDS, options.near_shingle_words))
+    shingles = posts.shingles(options.near_shingle_words).take(rows)
     slices = [
-        _min_hashes(shingles.slice(at, _SLICE), threshold) for at in range(0, len(rows), _SLICE)
+        _min_hashes(shingles[first:end], options.near_threshold)
+        for first, end in row_slices(offsets_in(shingles), _SLICE)
     ]
     bands = (
         mix(np.concatenate(slices, axis=1) + posts.guards[rows])

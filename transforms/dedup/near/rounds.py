@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from ...clean.masks import without_masks
 from ...clean.options import CleanOptions
-from ...engine import exchange, tables
-from ...engine.arrays import series
+from ...engine import exchange, storage, tables
+from ...engine.arrays import lengths_in, offsets_of, row_slices, series, whole
 from ...engine.batch import KEPT_POSITION, POSITION, PRECEDENCE, Batch
 from ...engine.checkpoint import Checkpoint, Saved
 from ...engine.exchange import Addressed, Block
@@ -29,6 +29,8 @@ from .ranks import positions_of, ranks_of
 from .similarity import Posts
 
 Delivery = tuple[Part, list[Block]]
+BYTES_AT_ONCE = 16 << 20
+"""Of other parts' words. With documents, a part can ask for many times its own size."""
 
 
 def _path(part: Part, checkpoint: Checkpoint, name: str) -> str:
@@ -63,7 +65,7 @@ def send_bands(
     ranks = ranks_of(posts, batch.numbers(POSITION), precedence)
     table = posts.to_table().append_column("rank", [ranks]).sort_by("rank")
     tables.save(_path(part, checkpoint, "posts"), table)
-    bands = bands_of(posts, ranks, options.near_threshold)
+    bands = bands_of(posts, ranks, options)
     # Bands take several times the room of keys.
     buckets = exchange.buckets_of(bands["band"].to_numpy(), checkpoint.layout.buckets * 4)
     return replace(
@@ -96,27 +98,55 @@ def send_posts(delivery: Delivery, checkpoint: Checkpoint) -> Addressed:
     part, blocks = delivery
     if not blocks:
         return []
-    asked, posts = exchange.gather(blocks), tables.load(_path(part, checkpoint, "posts"))
+    asked = exchange.gather(blocks).sort_by([("asker", "ascending"), ("rank", "ascending")])
+    posts = tables.load(_path(part, checkpoint, "posts"))
     rows = np.searchsorted(posts["rank"].to_numpy(), asked["rank"].to_numpy())
-    return _send(part, checkpoint, posts.take(rows), asked["asker"].to_numpy(), "posts")
+    askers, sent = asked["asker"].to_numpy(), []
+    sizes = lengths_in(whole(posts["words"]))[rows] * np.uint64().nbytes
+    for first, end in row_slices(offsets_of(sizes), BYTES_AT_ONCE):
+        some, name = posts.take(rows[first:end]), f"posts-{part.index}-{first}"
+        is_large = sizes.sum() > BYTES_AT_ONCE
+        sent += exchange.scatter(some, askers[first:end], checkpoint, name, is_large)
+    return sent
 
 
-def verify(delivery: Delivery, checkpoint: Checkpoint, threshold: float) -> Addressed:
+def verify(delivery: Delivery, checkpoint: Checkpoint, options: DedupOptions) -> Addressed:
     """Finds each row's earliest match, and asks which of the posts that it was sent are originals."""
     part, blocks = delivery
     if not blocks:
         tables.save(_path(part, checkpoint, "matches"), NO_MATCHES.to_arrow())
         return []
-    theirs = exchange.gather(blocks).sort_by("rank")
-    tables.save(_path(part, checkpoint, "theirs"), theirs)
-    matches = _matcher(part, checkpoint, threshold).earliest_matches(*_shared(part, checkpoint))
+    ranks = []
+    for number, theirs in enumerate(
+        exchange.gather_in_pieces(sorted(blocks, key=_place), BYTES_AT_ONCE)
+    ):
+        tables.save(checkpoint.path(f"theirs/{part.index}/{number}.arrow"), theirs.sort_by("rank"))
+        ranks.append(pl.Series(theirs["rank"].to_numpy().copy()))
+    matches = _earliest_matches(part, checkpoint, options, *_shared(part, checkpoint))
     tables.save(_path(part, checkpoint, "matches"), matches.to_arrow())
-    return _ask(part, checkpoint, series(theirs["rank"]), "ask-originals")
+    return _ask(part, checkpoint, pl.concat(ranks), "ask-originals")
 
 
-def _matcher(part: Part, checkpoint: Checkpoint, threshold: float) -> Matcher:
-    own, theirs = (tables.load(_path(part, checkpoint, name)) for name in ("posts", "theirs"))
-    return Matcher(own, theirs, threshold)
+def _place(block: Block) -> tuple[bool, Block]:
+    """Blocks come in any order, and a call that is made again has to write the same files."""
+    return isinstance(block, bytes), block
+
+
+def _earliest_matches(
+    part: Part,
+    checkpoint: Checkpoint,
+    options: DedupOptions,
+    later: pl.DataFrame,
+    earlier: pl.DataFrame,
+) -> pl.DataFrame:
+    own = tables.load(_path(part, checkpoint, "posts"))
+    own = own.filter(series(own["rank"]).is_in(later["later"].implode()).to_arrow())
+    found = [
+        Matcher(own, tables.load(file.path), options).earliest_matches(later, earlier)
+        for file in storage.files_below(checkpoint.path(f"theirs/{part.index}"))
+        if file.path.endswith(".arrow")
+    ]
+    return pl.concat(found).sort("earlier").unique("later", keep="first")
 
 
 def _shared(part: Part, checkpoint: Checkpoint) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -135,12 +165,12 @@ def send_originals(delivery: Delivery, checkpoint: Checkpoint) -> Addressed:
     return _send(part, checkpoint, table, originals["asker"].to_numpy(), "originals")
 
 
-def dropping_step(checkpoint: Checkpoint, threshold: float) -> Step:
-    return Step("drop near copies", _drop_matches, (checkpoint, threshold), quotes_text=True)
+def dropping_step(checkpoint: Checkpoint, options: DedupOptions) -> Step:
+    return Step("drop near copies", _drop_matches, (checkpoint, options), quotes_text=True)
 
 
 def _matches_with_originals(
-    part: Part, checkpoint: Checkpoint, originals: pl.DataFrame, threshold: float
+    part: Part, checkpoint: Checkpoint, originals: pl.DataFrame, options: DedupOptions
 ) -> pl.DataFrame:
     matches = pl.DataFrame(tables.load(_path(part, checkpoint, "matches")))
     settled = matches.join(originals, on="earlier", how="semi")
@@ -151,7 +181,10 @@ def _matches_with_originals(
         matches.join(settled, on="later", how="anti"),
         _shared(part, checkpoint),
     )
-    found = _matcher(part, checkpoint, threshold).earliest_matches(
+    found = _earliest_matches(
+        part,
+        checkpoint,
+        options,
         later.join(others, on="later", how="semi"),
         earlier.join(originals, on="earlier", how="semi"),
     )
@@ -159,13 +192,13 @@ def _matches_with_originals(
 
 
 def _drop_matches(
-    batch: Batch, delivery: Delivery, checkpoint: Checkpoint, threshold: float
+    batch: Batch, delivery: Delivery, checkpoint: Checkpoint, options: DedupOptions
 ) -> Batch:
     part, blocks = delivery
     if not blocks:
         return batch
     originals = pl.DataFrame(exchange.gather(blocks))
-    matches = _matches_with_originals(part, checkpoint, originals, threshold)
+    matches = _matches_with_originals(part, checkpoint, originals, options)
     matches = matches.with_columns(positions_of(pl.col("later", "earlier"))).sort("later")
     rows = np.searchsorted(batch.numbers(POSITION), matches["later"].to_numpy())
     texts = batch[batch.texts[0]].take(rows[:EXAMPLES_KEPT]).to_pylist()

@@ -13,10 +13,12 @@ from ...engine.arrays import (
     offsets_in,
     offsets_of,
     ranges,
+    run_hashes,
     series,
     sums_of,
     whole,
 )
+from ...tokenize.chunks import Chunks
 from ..keys import hash_texts
 from ..options import DedupOptions
 from .substitution import Words, has_another_word
@@ -37,7 +39,6 @@ NEGATIONS = (
     "nothing", "nowhere", "neither", "nor", "without", "cannot", "dont", "doesnt", "didnt",
     "isnt", "arent", "wasnt", "werent", "cant", "wont",
 )  # fmt: skip
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -56,20 +57,19 @@ class Posts:
         rows = np.flatnonzero(is_cut)
         # The last word of a cut text is likely half a word.
         texts = texts.clone().scatter(rows, texts.gather(rows).str.replace(_CUT_END, ""))
-        lists = whole(texts.str.replace_all(_HANDLE, " ").str.extract_all(_WORD).to_arrow())
-        distinct, offsets = lists.flatten().dictionary_encode(), offsets_in(lists)
-        written = series(distinct.dictionary)
+        words = Chunks.cut(texts.str.replace_all(_HANDLE, " ").to_arrow()).words(_WORD)
+        written, indices, offsets = series(words.distinct), words.indices, words.offsets
         spelled = written.str.strip_prefix("#").str.to_lowercase().str.replace("’", "'")
         is_added = written.str.starts_with("#") | spelled.is_in(_GO_WITH_A_HANDLE)
         is_ordinary = ~is_added.to_numpy() & options.near_guards
-        hashes = hash_texts(spelled.to_list())[distinct.indices.to_numpy()]
-        places = np.flatnonzero(_are_guarded(spelled, options)[distinct.indices.to_numpy()])
+        hashes = hash_texts(spelled.to_list())[indices]
+        places = np.flatnonzero(_are_guarded(spelled, options)[indices])
         bounds = np.searchsorted(places, offsets)
         ranks = np.arange(len(places)) - np.repeat(bounds[:-1], np.diff(bounds))
         guards = sums_of(mix(hashes[places] + ranks.astype(np.uint64)), bounds)
         return Posts(
             lists_of(hashes, offsets),
-            lists_of(is_ordinary[distinct.indices.to_numpy()], offsets),
+            lists_of(is_ordinary[indices], offsets),
             guards,
             is_cut,
         )
@@ -86,11 +86,13 @@ class Posts:
     def to_table(self) -> pa.Table:
         return pa.table(vars(self))
 
-    def shingles(self) -> pa.ListArray:
-        """A hash of each pair of neighbouring words."""
-        words, lengths = self.words.flatten().to_numpy(), np.maximum(lengths_in(self.words) - 1, 0)
-        firsts = ranges(offsets_in(self.words)[:-1], lengths)
-        return lists_of(mix(words[firsts] * _ODD + words[firsts + 1]), offsets_of(lengths))
+    def shingles(self, size: int) -> pa.ListArray:
+        """A hash of each run of so many words."""
+        lengths = np.maximum(lengths_in(self.words) - size + 1, 0)
+        runs = run_hashes(self.words.flatten().to_numpy(), size)
+        return lists_of(
+            mix(runs[ranges(offsets_in(self.words)[:-1], lengths)]), offsets_of(lengths)
+        )
 
     def words_of(self, rows: np.ndarray) -> Words:
         every, is_ordinary = self.words.take(rows), self.is_ordinary.take(rows)
@@ -115,9 +117,10 @@ def _are_guarded(words: pl.Series, options: DedupOptions) -> np.ndarray:
 class Comparison:
     """Compares rows of one set of posts with rows of another."""
 
-    def __init__(self, first: Posts, second: Posts, threshold: float) -> None:
-        self._posts, self._threshold = (first, second), threshold
-        self._shingles = [series(posts.shingles()).list.unique() for posts in self._posts]
+    def __init__(self, first: Posts, second: Posts, options: DedupOptions) -> None:
+        self._posts, self._threshold = (first, second), options.near_threshold
+        size = options.near_shingle_words
+        self._shingles = [series(posts.shingles(size)).list.unique() for posts in self._posts]
 
     def similarity(self, first_rows: np.ndarray, second_rows: np.ndarray) -> np.ndarray:
         """The Jaccard index of the shingles; 1 where one is the other cut off; 0 for no match."""

@@ -20,7 +20,7 @@ class DropNearDuplicates(Stage):
 
     def apply_to(self, rows: Rows) -> Rows:
         self.refuse_split_rows(rows)
-        options, clean, threshold = self._options, cleaning_of(rows), self._options.near_threshold
+        options, clean = self._options, cleaning_of(rows)
         checkpoint = rows.checkpoint("near", options, clean, is_cached=True)
         saved = rows.read(checkpoint, rounds.send_bands, options, clean)
         rows = rows.stored_in(checkpoint, saved)
@@ -31,17 +31,17 @@ class DropNearDuplicates(Stage):
 
         bands = saved | Pick("blocks") | GroupToLists()
         deliveries = deliver("bands", bands | Work(checkpoint, rounds.pair_up, checkpoint))
-        later_rounds: dict[Any, tuple[float, ...]] = {
+        later_rounds: dict[Any, tuple[DedupOptions, ...]] = {
             rounds.ask_for_posts: (),
             rounds.send_posts: (),
-            rounds.verify: (threshold,),
+            rounds.verify: (options,),
             rounds.send_originals: (),
         }
         for function, arguments in later_rounds.items():
             sent = deliveries | Work(checkpoint, function, checkpoint, *arguments)
             deliveries = deliver(function.__name__, sent)
         with_parts = deliveries | beam.Map(_with_its_part)
-        return rows.then_with_each(rounds.dropping_step(checkpoint, threshold), with_parts)
+        return rows.then_with_each(rounds.dropping_step(checkpoint, options), with_parts)
 
 
 def _with_its_part(delivery: rounds.Delivery) -> tuple[Any, rounds.Delivery]:
