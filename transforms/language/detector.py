@@ -1,5 +1,6 @@
 """Judges texts by their own words, and gives a doubt to the language that is wanted."""
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -46,8 +47,11 @@ class Detector:
         """Each has the `language`, the best `scores` and whether it is `reliable`."""
         return list(map(self._eldc.detect_details, words.to_list()))
 
+    def languages(self, words: pl.Series) -> list[str]:
+        return list(map(self._eldc.detect, words.to_list()))
+
     def judge(self, words: pl.Series, wanted: tuple[str, ...]) -> Judged:
-        languages = list(map(self._eldc.detect, words.to_list()))
+        languages = self.languages(words)
         is_wanted = pl.Series(languages, dtype=pl.String).is_in(wanted).to_numpy(writable=True)
         # The others get a closer look, with the words of hashtags taken apart.
         others = np.flatnonzero(~is_wanted)
@@ -61,6 +65,9 @@ class Detector:
             else:  # The model knows English so well that letters it makes nothing of are none.
                 is_unknown[row] = not count or wanted != ("en",)
         return Judged(is_wanted, is_unknown, languages)
+
+
+detector_for = functools.lru_cache(maxsize=4)(Detector)
 
 
 def _may_be(found: Any, wanted: tuple[str, ...], letters: int) -> bool:

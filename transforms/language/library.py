@@ -15,7 +15,7 @@ def load_library() -> Any:
         raise InputError(
             "Languages are told by the package eldc, which is not installed: it has no wheel for this "
             "platform. With a C compiler, `pip install eldc` builds it. Or leave out filter.languages "
-            "and filter.language_columns."
+            "and filter.language_columns, and set filter.quality.language for the quality rules."
         )
     import eldc
 

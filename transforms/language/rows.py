@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..engine.arrays import TEXT, series
 from ..engine.batch import Batch
 from ..engine.step import Step
-from .detector import UNKNOWN, Detector
+from .detector import UNKNOWN, Detector, detector_for
 from .library import has_library, load_library
 
 _ROWS_SAMPLED = 500
@@ -50,7 +50,7 @@ def language_step(wanted: Wanted) -> Step:
 
 def _set_up(wanted: Wanted) -> tuple[Wanted, Detector | None]:
     is_needed = wanted.languages or wanted.writes_columns
-    return wanted, Detector(wanted.masks) if is_needed or has_library() else None
+    return wanted, detector_for(wanted.masks) if is_needed or has_library() else None
 
 
 def _by_language(batch: Batch, set_up: tuple[Wanted, Detector | None]) -> Batch:

@@ -1,0 +1,1 @@
+"""The quality rules of Gopher and FineWeb, with thresholds for each language."""
