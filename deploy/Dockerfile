@@ -6,7 +6,7 @@ COPY pyproject.toml setup.py README.md constraints.txt /opt/corpusmill/
 COPY pipelines /opt/corpusmill/pipelines
 COPY transforms /opt/corpusmill/transforms
 RUN pip install --no-cache-dir --constraint /opt/corpusmill/constraints.txt \
-    "/opt/corpusmill[aws,gcp,sentencepiece,spacy]"
+    "/opt/corpusmill[aws,gcp,sentencepiece,spacy,web]"
 
 # Beam starts a process for each core or slot, so each keeps to one thread. It would also give
 # each a virtual environment of its own, which is of no use here.

@@ -27,10 +27,12 @@ class Selection:
     """The error where no record has what `adapt` looks for, given the keys that they have."""
     named_by: Mapping[str, str] = field(default_factory=dict)
     """For some of the other columns, the config's key that names them, for the error if one is lacking."""
+    optional: frozenset[str] = frozenset()
+    """Those of the other columns that the input need not have. They are then null."""
 
     @staticmethod
     def of(options: InputOptions, needed: Sequence[str] = (), pairs: bool = False) -> "Selection":
-        texts = {"text": options.text_column}
+        texts = {"text": (options.html_column,) if options.html_column else options.text_column}
         if options.pair_column:
             texts["text_pair"] = (options.pair_column,)
         if pairs:

@@ -20,6 +20,8 @@ FORMATS = {
     **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
     **dict.fromkeys([".tsv", ".tab"], "tsv"),
     **dict.fromkeys([".conll", ".iob", ".bio"], "conll"),
+    **dict.fromkeys([".warc", ".wet"], "warc"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
     ".csv": "csv",
     ".tmx": "tmx",
 }
@@ -79,7 +81,9 @@ class Listing:
     skipped: list[str]
 
 
-def list_files(paths: Iterable[str], output: str | None = None) -> Listing:
+def list_files(
+    paths: Iterable[str], output: str | None = None, as_documents: bool = False
+) -> Listing:
     """Nothing below `output`, nor in an output folder met on the way, is taken as input."""
     found: dict[str, storage.Entry] = {}
     roots, skipped = [], []
@@ -89,7 +93,8 @@ def list_files(paths: Iterable[str], output: str | None = None) -> Listing:
             raise _inside_the_output(given)
         outputs = tuple(_output_folders(root, entries, output))
         entries = [entry for entry in entries if not entry.path.startswith(outputs)]
-        others = set() if named else companions([entry.path[len(root) :] for entry in entries])
+        relative = [entry.path[len(root) :] for entry in entries]
+        others = set() if named else companions(relative, as_documents)
         wanted = [entry for entry in entries if entry.path[len(root) :] not in others]
         if not wanted:
             raise NothingFound(_nothing_found(given))
@@ -101,16 +106,18 @@ def list_files(paths: Iterable[str], output: str | None = None) -> Listing:
     files = []
     for path, entry in sorted(found.items()):
         file = InputFile(path, _printable(path.split("/", shared)[-1]), entry.size, entry.stamp)
-        inside = _inside(file) if path.lower().endswith(".zip") else Listing([file], [])
+        inside = (
+            _inside(file, as_documents) if path.lower().endswith(".zip") else Listing([file], [])
+        )
         files += inside.files
         skipped += inside.skipped
     return Listing(files, [_printable(path) for path in skipped if "/." not in path])
 
 
-def _inside(archive: InputFile) -> Listing:
+def _inside(archive: InputFile, as_documents: bool) -> Listing:
     """A zip file is read like the folder that it would unpack to."""
     members = sorted(members_of(archive.entry), key=lambda member: member.name)
-    others = companions([member.name for member in members])
+    others = companions([member.name for member in members], as_documents)
     wanted = [member for member in members if member.name not in others]
     if not wanted:
         raise InputError(f"{archive.name} holds no input file.")

@@ -78,6 +78,8 @@ def _check_columns(
     likely = [key for result in results for key, is_likely in result.available.items() if is_likely]
     available = list(dict.fromkeys([*likely, *results[0].available]))
     for name, wanted in selection.others.items():
+        if name in selection.optional:
+            continue
         having = {file for result in results for file, own in result.present.items() if name in own}
         if not having and name in selection.types and selection.explain_absence:
             raise selection.explain_absence(available)

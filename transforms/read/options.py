@@ -8,8 +8,9 @@ from pydantic import Field, field_validator, model_validator
 from ..engine.options import Locations, Options, SplitName, Strings
 
 Format = Literal[
-    "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "lines", "documents", "conll", "tmx"
-]
+    "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "lines", "documents", "conll", "tmx",
+    "warc", "html",
+]  # fmt: skip
 
 
 class InputOptions(Options):
@@ -20,6 +21,10 @@ class InputOptions(Options):
     text_column: Strings = ()
     """The column of the text, in any letter case; a dotted path in nested data. Of a list, each file
     gives the first that it has. Unset: a known platform's text, `text`, or one obvious candidate."""
+    html_column: str | None = None
+    """In place of `text_column`: a column of web pages, each of which is reduced to its main text."""
+    extractor: Literal["fast", "exact"] = "fast"
+    """What finds a web page's main text. `exact` leaves less clutter, and takes ten times as long."""
     keep_columns: Strings = ()
     """Carried to the output, such as an id or a label."""
     label_column: Strings = ()
@@ -54,6 +59,18 @@ class InputOptions(Options):
     @property
     def all_paths(self) -> tuple[str, ...]:
         return self.paths or tuple(path for paths in self.splits.values() for path in paths)
+
+    @property
+    def has_documents(self) -> bool:
+        return self.format == "documents"
+
+    @model_validator(mode="after")
+    def _has_one_text(self) -> Self:
+        if self.html_column and (self.text_column or self.pair_column):
+            raise ValueError(
+                "has an html_column, which takes the place of text_column and pair_column"
+            )
+        return self
 
     @model_validator(mode="after")
     def _has_paths(self) -> Self:

@@ -103,7 +103,7 @@ def most_readers(files: list[InputFile]) -> int:
 def probe(files: list[InputFile], options: InputOptions, selection: Selection) -> None:
     """Read the start of a few files of each kind, so that a wrong column stops the run at once."""
     seen: Counter[str] = Counter()
-    in_no_file, available = set(selection.others), dict[str, bool]()
+    in_no_file, available = selection.others.keys() - selection.optional, dict[str, bool]()
     for file, archive in _with_archives(files):
         seen[file.suffix] += 1
         if storage.is_remote(file.path) and is_read_whole(file, options):

@@ -71,7 +71,7 @@ class TextFile:
 
 
 @contextlib.contextmanager
-def open_text(reading: Reading) -> Iterator[TextFile]:
+def open_text(reading: Reading, is_in_lines: bool = True) -> Iterator[TextFile]:
     encoding = reading.options.encoding
     with open_unpacked(reading.file, reading.archive) as raw:
         stream = raw if encoding == "utf-8" else as_file(_transcode(raw, encoding))
@@ -83,7 +83,7 @@ def open_text(reading: Reading) -> Iterator[TextFile]:
                 f"input.format.\nIf it is {other.upper()}, --set input.encoding={other}"
             )
         pieces: Iterator[bytes] = chain([head], pieces_of(stream))
-        ends_lines_in_cr = _ends_lines_in_cr(head)
+        ends_lines_in_cr = is_in_lines and _ends_lines_in_cr(head)
         if ends_lines_in_cr:
             head = head.replace(b"\r", b"\n")
             pieces = (piece.replace(b"\r", b"\n") for piece in pieces)

@@ -38,7 +38,10 @@ class ReadCorpus(beam.PTransform):
         self._selection = selection or Selection.of(options)
         if options.splits and not files:
             raise InputError("ReadCorpus reads `paths`. For `splits`, use `run`.")
-        self._files = files or with_targets(list_files(options.paths).files, options.target_paths)
+        self._files = files or with_targets(
+            list_files(options.paths, as_documents=options.has_documents).files,
+            options.target_paths,
+        )
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         options, selection = self._options, self._selection

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from ..engine.errors import InputError
-from ..read.files import InputFile, list_files
+from ..read.files import FORMATS, InputFile, list_files
 from ..read.options import InputOptions
 from .options import TRAIN, SplitOptions
 from .plan import SplitPlan
@@ -18,6 +18,8 @@ _KEYWORDS = {
     **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
 }
 _BETWEEN_WORDS = re.compile(r"[-._ 0-9/]+")
+
+_PAGES = [ending for ending, format in FORMATS.items() if format == "html"]
 
 
 class SplitFiles(NamedTuple):
@@ -34,7 +36,7 @@ def split_files(
     if given.splits:
         splits = _named_outright(files, given, output)
     elif not options.split and not options.split_by_time.column:
-        splits, notices = _by_their_names(files)
+        splits, notices = _by_their_names(files, given)
     names = sorted(set(splits) - {TRAIN}, key=lambda name: (not name.startswith("test"), name))
     ranks = {name: rank for rank, name in enumerate([*names, TRAIN])}
     ordered = sorted(zip(files, splits, strict=True), key=lambda pair: ranks[pair[1]])
@@ -47,7 +49,7 @@ def _named_outright(files: list[InputFile], given: InputOptions, output: str | N
         raise InputError(f"input.splits may name at most {MAX_SPLITS} splits.")
     by_path: dict[str, str] = {}
     for name, paths in given.splits.items():
-        for file in list_files(paths, output).files:
+        for file in list_files(paths, output, given.has_documents).files:
             if by_path.setdefault(file.path, name) != name:
                 raise InputError(
                     f"input.splits has {file.path} in both {by_path[file.path]} and {name}."
@@ -55,9 +57,17 @@ def _named_outright(files: list[InputFile], given: InputOptions, output: str | N
     return [by_path[file.path] for file in files]
 
 
-def _by_their_names(files: list[InputFile]) -> tuple[list[str], list[str]]:
-    """The folders' names decide if they can, or else the files' own, or else both."""
-    paths = [file.name for file in files]
+def _by_their_names(files: list[InputFile], given: InputOptions) -> tuple[list[str], list[str]]:
+    """The folders' names decide if they can, or else the files' own, or else both.
+
+    The name of a single document, such as `train.py` or `night-train.html`, says nothing of a split.
+    """
+    paths = [
+        f"{posixpath.dirname(file.name)}/"
+        if given.has_documents or file.suffix in _PAGES
+        else file.name
+        for file in files
+    ]
     for part in (posixpath.dirname, posixpath.basename, str):
         found = [_splits_in(part(path)) for path in paths]
         if any(TRAIN in splits for splits in found) and any(

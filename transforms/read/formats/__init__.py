@@ -17,30 +17,46 @@ from .aligned import read_aligned
 from .columnar import read_arrow, read_parquet
 from .conll import read_conll
 from .delimited import read_delimited
+from .html import read_html, with_main_texts
 from .json_document import read_json_document
 from .json_lines import read_json_lines, sample_values
 from .lines import read_document, read_lines
 from .shape import find_shape, first_rows, table_delimiter
 from .tmx import read_tmx
+from .warc import read_warc
 from .xlsx import read_xlsx
 
-_OF_BYTES = {"parquet": read_parquet, "arrow": read_arrow, "xlsx": read_xlsx, "tmx": read_tmx}
+_OF_BYTES = {
+    "parquet": read_parquet,
+    "arrow": read_arrow,
+    "xlsx": read_xlsx,
+    "tmx": read_tmx,
+    "warc": read_warc,
+    "html": read_html,
+}
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".xls")
 _MARKUP = {
     "XML": (
         (".xml", ".rss", ".atom", ".xliff", ".svg"),
         r"<\?xml|<[A-Za-z][^<>]*>[ \t\r]*\n\s*<[A-Za-z]",
     ),
-    "HTML": ((".html", ".htm", ".xhtml"), r"(?i:<!doctype\s|<html[\s>])"),
+    "HTML": ((), r"(?i:<!doctype\s|<html[\s>])"),
     "JavaScript": ((".js", ".mjs"), r"(?:window\.[\w.$]+|(?:var|let|const) [\w$]+)\s*=\s*[\[{]"),
-    "WARC": ((".warc", ".wet", ".wat"), r"WARC/[0-9]"),
+    "WARC": ((".wat",), r"WARC/[0-9]"),
 }
 """The endings and the start of files whose lines are no texts."""
 _JSON_START = re.compile(r'(?:\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 
 def read_file(reading: Reading) -> Generator[pa.Table, None, None]:
-    return _read_one(reading) if reading.file.target is None else read_aligned(reading, _read_one)
+    tables = _read_one(reading) if reading.file.target is None else read_aligned(reading, _read_one)
+    has_html = reading.options.html_column and not holds_pages(reading.file, reading.options)
+    with contextlib.closing(tables):
+        yield from with_main_texts(reading, tables) if has_html else tables
+
+
+def holds_pages(file: InputFile, options: InputOptions) -> bool:
+    return (options.format or FORMATS.get(file.suffix)) in ("warc", "html")
 
 
 def is_read_whole(file: InputFile, options: InputOptions) -> bool:
@@ -53,7 +69,15 @@ def _read_one(reading: Reading) -> Generator[pa.Table, None, None]:
     name = reading.options.format or FORMATS.get(reading.file.suffix)
     if reading.file.suffix in _ARCHIVES:
         raise reading.refuse("is of a kind that cannot be read. Unpack it, or save it as CSV.")
-    if reading.selection.adapt and name in ("xlsx", "tmx", "csv", "lines", "documents"):
+    if reading.selection.adapt and name in (
+        "xlsx",
+        "tmx",
+        "csv",
+        "lines",
+        "documents",
+        "warc",
+        "html",
+    ):
         raise reading.refuse(
             "is not JSON, Parquet, Arrow or CoNLL, the forms that `task: ner` reads."
         )
@@ -61,7 +85,7 @@ def _read_one(reading: Reading) -> Generator[pa.Table, None, None]:
         if name in _OF_BYTES:
             yield from _OF_BYTES[name](reading)
         else:
-            with open_text(reading) as file:
+            with open_text(reading, is_in_lines=name != "documents") as file:
                 yield from _read_text(file, name)
 
 
@@ -108,7 +132,13 @@ def _read_text(file: TextFile, name: str | None) -> Iterator[pa.Table]:
 def _refuse_markup(reading: Reading, start: str) -> None:
     by_ending = [kind for kind, (endings, _) in _MARKUP.items() if reading.file.suffix in endings]
     by_start = [kind for kind, (_, pattern) in _MARKUP.items() if re.match(pattern, start)]
-    if kinds := by_ending + by_start[::-1]:
+    kinds = by_ending + by_start[::-1]
+    if kinds[:1] in (["HTML"], ["WARC"]) and not by_ending:
+        raise reading.refuse(
+            f"is {kinds[0]}. To read the text of its pages, --set input.format={kinds[0].lower()}\n"
+            "If each line is one text all the same, --set input.format=lines"
+        )
+    if kinds:
         raise reading.refuse(
             f"is {kinds[0]}, whose lines are no texts. Export it as JSON or CSV, or leave it out.\n"
             "To read each file as one text, --set input.format=documents\n"
