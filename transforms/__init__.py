@@ -22,6 +22,7 @@ _MODULES = {
     "DedupOptions": "dedup.options",
     "Deduplicate": "dedup.transform",
     "DropNearDuplicates": "dedup.near.transform",
+    "RemoveRecurringLines": "lines.transform",
     "SplitOptions": "split.options",
     "SplitRows": "split.transform",
     "VocabularyOptions": "vocabulary.options",

@@ -45,7 +45,7 @@ def resolve(
     )
     for entry in {repr(entry): entry for entry in entries}.values():
         if isinstance(entry, InputOptions):
-            files = list_files(entry.all_paths, output).files
+            files = list_files(entry.all_paths, output, entry.has_documents).files
             against.test_sets += plan_readings(", ".join(entry.all_paths), files, corpus, entry)
             continue
         path = storage.absolute(entry)
@@ -65,6 +65,20 @@ def resolve(
         if folders != [path]:
             against.test_sets += plan_readings(entry, _plain_files(entry, folders, output), corpus)
     return against
+
+
+def overlap_sets(
+    entries: Iterable[str | InputOptions], corpus: Corpus, output: str | None
+) -> list[HeldOut]:
+    """For `dedup.overlap`. Its items are rows, also where the input has a document a file."""
+    if corpus.options.has_documents:
+        corpus = corpus._replace(options=corpus.options.model_copy(update={"format": None}))
+    test_sets, corpus = [], corpus._replace(key="dedup.overlap")
+    for entry in {repr(entry): entry for entry in entries}.values():
+        paths, own = ((entry,), None) if isinstance(entry, str) else (entry.all_paths, entry)
+        files = list_files(paths, output, bool(own and own.has_documents)).files
+        test_sets += plan_readings(", ".join(paths), files, corpus, own)
+    return test_sets
 
 
 def _plain_files(given: str, folders: list[str], output: str | None) -> list[InputFile]:

@@ -70,10 +70,7 @@ class _KeyTestSet(beam.PTransform):
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
         test_set = self._test_set
         made_by = recipe(self._clean, len(test_set.method.selection.texts))
-        # `HeldOut.check` is stricter than the reader, and has the right advice.
-        options = test_set.method.options.model_copy(update={"max_unreadable": 1})
-        reading = ReadCorpus(options, self._workspace, test_set.method.selection, test_set.files)
-        rows = with_keys(Rows.of(begin | reading | CleanText(self._clean), "A test set"))
+        rows = with_keys(read_test_set(begin, test_set, self._workspace, self._clean))
         checkpoint = rows.checkpoint("test-set", is_cached=True)
         checkpoint = replace(checkpoint, output=checkpoint.folder)
         keyed = rows.read(checkpoint, send_all_keys)
@@ -82,6 +79,15 @@ class _KeyTestSet(beam.PTransform):
             (written, keyed | Pick("findings"), *rows.findings) | beam.Flatten() | MergeFindings()
         )
         return findings | LightWork(_open, replace(test_set, files=[]), checkpoint, made_by)
+
+
+def read_test_set(
+    begin: beam.pvalue.PBegin, test_set: HeldOut, workspace: Workspace, clean: CleanOptions
+) -> Rows:
+    # `HeldOut.check` is stricter than the reader, and has the right advice.
+    options = test_set.method.options.model_copy(update={"max_unreadable": 1})
+    reading = ReadCorpus(options, workspace, test_set.method.selection, test_set.files)
+    return Rows.of(begin | reading | CleanText(clean), "A test set")
 
 
 def send_all_keys(part: Part, pending: PendingSteps, checkpoint: Checkpoint) -> Saved:

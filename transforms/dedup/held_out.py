@@ -32,6 +32,8 @@ class Corpus(NamedTuple):
     has_pairs: bool
     annotated_text: Callable[..., dict[str, Any]] | None
     """For `task: ner`: takes a record and `columns`, and gives its text."""
+    key: str = "dedup.against"
+    """The config's key that names the test sets."""
 
 
 class Method(NamedTuple):
@@ -48,6 +50,7 @@ class HeldOut:
     name: str
     method: Method
     files: list[InputFile]
+    key: str
 
     @property
     def notices(self) -> list[str]:
@@ -60,13 +63,14 @@ class HeldOut:
     def check(self, rows: int, findings: Findings) -> None:
         """A row that was not read cannot keep its copies out of training."""
         if not rows:
-            raise InputError(f"The test set {self.name} in dedup.against has no rows.")
+            raise InputError(f"The test set {self.name} in {self.key} has no rows.")
         dropped, allowed = findings.counts["dropped"], self.method.options.max_unreadable or 0
         unread = {why: n for why, n in dropped.items() if why not in ("empty", "not_a_post")}
         if sum(unread.values()) > allowed * rows:
             reasons = ", ".join(f"{count:,} {why}" for why, count in unread.items())
             raise _about(
                 self.name,
+                self.key,
                 f"Of its {rows:,} rows, some gave no text ({reasons}). Mend them.\n"
                 f"{another_encoding(self.method.options.encoding)}\n"
                 "To go on without them, --set input.max_unreadable=1",
@@ -80,7 +84,7 @@ def plan_readings(
     plain = InputOptions(paths=(name,), max_row_bytes=corpus.options.max_row_bytes)
     methods = _methods(own or plain, corpus)
     form = {key: getattr(corpus.options, key) for key in _FORM}
-    if form["format"] == "lines":  # Any file can be read as lines, so that would prove nothing.
+    if form["format"] in ("lines", "html", "warc"):  # Any file can be read as the first two.
         form["format"] = None
     like_input = plain.model_copy(update=form)
     borrowed = [] if own or like_input == plain else _methods(like_input, corpus, is_borrowed=True)
@@ -89,10 +93,10 @@ def plan_readings(
         try:
             method = _choose(file, methods, borrowed, corpus)
         except InputError as error:
-            raise _about(name, str(error)) from None
+            raise _about(name, corpus.key, str(error)) from None
         group = next((group for group in groups if group.method is method), None)
         if group is None:
-            groups.append(group := HeldOut(name, method, []))
+            groups.append(group := HeldOut(name, method, [], corpus.key))
         group.files.append(file)
     return groups
 
@@ -166,11 +170,11 @@ def _text_is_longest(file: InputFile, method: Method, texts: int) -> bool:
     return sum(size(field) > size("text") for field in fields) < texts
 
 
-def _about(name: str, message: str) -> InputError:
+def _about(name: str, key: str, message: str) -> InputError:
     """A reader's advice is for the input's options, which a test set does not share."""
 
     def for_a_test_set(advice: re.Match[str]) -> str:
-        return f"""--set 'dedup.against={{paths: "{name}", {advice[1]}: {advice[2]}}}'"""
+        return f"""--set '{key}={{paths: "{name}", {advice[1]}: {advice[2]}}}'"""
 
     advised = _ADVICE.sub(for_a_test_set, message)
-    return InputError(f"The test set {name} in dedup.against cannot be read. {advised}")
+    return InputError(f"The test set {name} in {key} cannot be read. {advised}")

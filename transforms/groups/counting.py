@@ -40,8 +40,9 @@ def send_counts(
     return replace(checkpoint.save(part, batch), blocks=blocks)
 
 
-def answer_counts(bucket: tuple[int, list[Block]], checkpoint: Checkpoint) -> Addressed:
-    counts, rows = pl.DataFrame(exchange.gather(bucket[1])).sort("part"), pl.col("len")
+def answer_counts(bucket: tuple[int, list[Block]], checkpoint: Checkpoint, least: int) -> Addressed:
+    counts, rows = pl.DataFrame(exchange.gather(bucket[1])), pl.col("len")
+    counts = counts.filter(rows.sum().over("value") >= least).sort("part")
     answers = counts.select(
         "value", earlier=(rows.cum_sum() - rows).over("value"), total=rows.sum().over("value")
     )
@@ -50,9 +51,12 @@ def answer_counts(bucket: tuple[int, list[Block]], checkpoint: Checkpoint) -> Ad
 
 
 def numbered(rows: pl.DataFrame, answers: list[Block]) -> pl.DataFrame:
-    """Adds each row's `number` among all rows of its value, from 0, and their `total`."""
+    """Adds each row's `number` among all rows of its value, from 0, and their `total`.
+
+    Rows whose value is too rare to be answered are left out.
+    """
     if not answers:
-        return rows.with_columns(number=pl.lit(0, pl.Int64), total=pl.lit(0, pl.Int64))
+        return rows.clear().with_columns(number=pl.lit(0, pl.Int64), total=pl.lit(0, pl.Int64))
     rows = rows.with_columns(number=pl.int_range(pl.len()).over("value"))
     rows = rows.join(pl.DataFrame(exchange.gather(answers)), on="value", maintain_order="left")
     return rows.with_columns(number=pl.col("earlier") + pl.col("number"))

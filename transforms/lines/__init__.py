@@ -1,0 +1,1 @@
+"""Removes the lines that recur in many documents."""

@@ -1,0 +1,1 @@
+"""Drops the rows that share a long run of words with a test set."""
