@@ -63,8 +63,10 @@ class SplitOptions(Options):
     stratify_by: str | None = None
     """A column, such as the label, each of whose values gets the shares of `split` to the row."""
     split_by_time: TimeSplit = TimeSplit()
+    shuffle: bool = False
+    """Write each split's rows in a random order, which is the same for any runner and number of workers."""
     seed: int = Field(default=0, ge=0, lt=1 << 63)
-    """Another seed gives other splits."""
+    """Another seed gives other splits, and with `shuffle` another order."""
 
     @property
     def shares(self) -> dict[str, float]:

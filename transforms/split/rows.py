@@ -102,13 +102,18 @@ def _split_by_time(batch: Batch, plan: SplitPlan) -> Batch:
 def separate_splits(
     part: Part, pending: PendingSteps, checkpoint: Checkpoint, names: list[str]
 ) -> Saved:
-    """A part for each split that has rows. Texts are cut at spaces, once for counting and tokenizing."""
     batch = pending.load(part)
-    saved = Saved([], checkpoint.save_dropped(batch, part.index, part.name), batch.findings)
-    for index, name in enumerate(names):
-        belongs = batch.numbers(SPLIT) == index
+    parts = save_by_split(batch, part.index, checkpoint, names)
+    return Saved(parts, checkpoint.save_dropped(batch, part.index, part.name), batch.findings)
+
+
+def save_by_split(batch: Batch, index: int, checkpoint: Checkpoint, names: list[str]) -> list[Part]:
+    """A part for each split that has rows. Texts are cut at spaces, once for counting and tokenizing."""
+    parts = []
+    for number, name in enumerate(names):
+        belongs = batch.numbers(SPLIT) == number
         if belongs.any():
             own = Batch(batch.rows if belongs.all() else batch.rows.filter(belongs), batch.texts)
-            stored = checkpoint.save_rows(add_chunks(own).rows, part.index, name)
-            saved.parts.append(replace(stored, size=own.rows.nbytes))
-    return saved
+            stored = checkpoint.save_rows(add_chunks(own).rows, index, name)
+            parts.append(replace(stored, size=own.rows.nbytes))
+    return parts
