@@ -1,5 +1,7 @@
-# Blocks for causal language-model training, without near-duplicates and scraps:
+# Blocks of posts for causal language-model training, without near-duplicates and scraps.
+# For articles, books or code, start from web-crawl.yaml, which has `preset: documents`.
 #   corpusmill run configs/language-model.yaml --input 'posts/*.jsonl' --output out/blocks
+preset: posts
 tokenizer: openai-community/gpt2
 clean:
   keep_line_breaks: true

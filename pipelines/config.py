@@ -1,6 +1,7 @@
 """The typed config. It gives validation, the defaults and docs/config.md."""
 
 import re
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -17,6 +18,7 @@ from ..transforms.split.options import SplitOptions
 from ..transforms.tokenize.options import WORDS, TokenizeOptions
 from ..transforms.vocabulary.options import VocabularyOptions
 from ..transforms.write.options import Destination, OutputOptions
+from .presets import DOCUMENTS
 from .runners.capacity import default_workers
 from .task_options import TASK_OPTIONS
 
@@ -24,6 +26,20 @@ _COLUMNS_OF_EVERY_TASK = ("input_ids", "attention_mask", "source_file", "source_
 _NEED_A_TOKENIZER = (
     "vocabulary.add", "vocabulary.include", "tokenize.pack", "tokenize.padding", "tokenize.overflow",
 )  # fmt: skip
+
+
+def _section(given: dict[str, Any], name: str) -> dict[str, Any]:
+    own = given.get(name)
+    own = own.model_dump(exclude_unset=True) if isinstance(own, Options) else own
+    return own if isinstance(own, dict) else {}
+
+
+def _with_section_defaults(
+    given: dict[str, Any], defaults: Mapping[str, Mapping[str, Any]]
+) -> dict[str, Any]:
+    """What is no section at all stays, so that it gets its message."""
+    sections = (name for name in defaults if isinstance(given.get(name, {}), dict | Options))
+    return given | {name: {**defaults[name], **_section(given, name)} for name in sections}
 
 
 class JobOptions(Options):
@@ -57,6 +73,9 @@ class JobOptions(Options):
 class Config(SplitOptions, JobOptions):
     task: Literal["text", "classification", "translation", "ner"] = "text"
     """What the rows are: texts, texts with a class, translated pairs, or texts with entities."""
+    preset: Literal["posts", "documents"] | None = None
+    """A set of defaults. `documents` only repairs damage, and cuts long rows into windows.
+    Unset: `documents` for web pages, crawls and `input.format: documents`, and else `posts`."""
     tokenizer: Location | None = None
     """A name on the Hugging Face Hub, a folder, or `words` for a dictionary of the corpus.
     Unset: cleaned text and word counts, with no ids."""
@@ -78,13 +97,23 @@ class Config(SplitOptions, JobOptions):
 
     @model_validator(mode="before")
     @classmethod
-    def _defaults_of_the_task(cls, given: Any) -> Any:
-        task = TASK_OPTIONS.get(str(given.get("task"))) if isinstance(given, dict) else None
-        for section, defaults in task.defaults.items() if task else ():
-            own = given.get(section, {})
-            own = own.model_dump(exclude_unset=True) if isinstance(own, Options) else own
-            given = given | {section: {**defaults, **own}} if isinstance(own, dict) else given
-        return given
+    def _with_defaults(cls, given: Any) -> Any:
+        """Those of the preset, and then those of the task."""
+        task = TASK_OPTIONS.get(str(given.get("task", "text"))) if isinstance(given, dict) else None
+        if task is None:
+            return given
+        read = _section(given, "input")
+        if read.get("format") in ("documents", "warc", "html") or read.get("html_column"):
+            given = given | {"preset": given.get("preset") or "documents"}
+        formats = _section(given, "output").get("formats")
+        formats = formats if isinstance(formats, list | tuple) else [formats]
+        if "megatron" in formats and "megatron" in task.formats and given.get("tokenizer"):
+            given = given | {"tokenize": _section(given, "tokenize") | {"overflow": "whole"}}
+        if given.get("preset") == "documents":
+            given = _with_section_defaults(given, DOCUMENTS)
+            if given.get("tokenizer") and "tokenize.overflow" in task.keys:
+                given = _with_section_defaults(given, {"tokenize": {"overflow": "windows"}})
+        return _with_section_defaults(given, task.defaults)
 
     @model_validator(mode="after")
     def _suits_the_task(self) -> Self:
@@ -97,15 +126,22 @@ class Config(SplitOptions, JobOptions):
                     raise ValueError(
                         f"{key} is for `task: {name}`, and the task is {self.task}{hint}"
                     )
-            for format, key in task.formats.items():
-                if format in self.output.formats and not self._is_set(key):
-                    raise ValueError(f"{format} in output.formats needs `task: {name}` and a {key}")
+            for format, needs in task.formats.items():
+                if format in self.output.formats and not (
+                    self._is_set(needs) if needs else task is own
+                ):
+                    needed = f"`task: {name}`" + (f" and a {needs}" if needs else "")
+                    raise ValueError(f"{format} in output.formats needs {needed}")
         added = ["window", "window_start"] if self.tokenize.cuts_windows else []
         added += ["language", "language_score"] if self.filter.language_columns else []
         if own.languages and len(self.filter.languages) not in (0, own.languages):
             raise ValueError(
                 "filter.languages takes the source's and the target's, such as [en, de]"
             )
+        if self.tokenize.overflow == "whole" and "tokenize.pack" not in own.keys:
+            raise ValueError("`tokenize.overflow: whole` is for `task: text`")
+        if self.dedup.lines and (self.input.pair_column or not self.dedup.enabled):
+            raise ValueError("dedup.lines needs dedup.enabled, and rows of one text")
         if taken := {*own.columns, *added, *_COLUMNS_OF_EVERY_TASK}.intersection(
             self.input.keep_columns
         ):
@@ -142,9 +178,19 @@ class Config(SplitOptions, JobOptions):
         for key in _NEED_A_TOKENIZER if self.tokenizer is None else ():
             if self._is_set(key):
                 raise ValueError(f"{key} needs a tokenizer. Give it with --tokenizer")
+        if "megatron" in self.output.formats and self.tokenizer is None:
+            raise ValueError(
+                "megatron in output.formats needs a tokenizer. Give it with --tokenizer"
+            )
         if self.tokenizer == WORDS and self.vocabulary.add:
             raise ValueError("With `tokenizer: words`, set vocabulary.size and not vocabulary.add")
         return self
+
+    def for_documents(self) -> "Config":
+        """With the preset that such input has by default."""
+        if self.preset:
+            return self
+        return Config.model_validate(self.model_dump(exclude_unset=True) | {"preset": "documents"})
 
     @property
     def needed_columns(self) -> list[str]:

@@ -132,8 +132,8 @@ def _explain(problem: Any, model: type[BaseModel]) -> str:
     )
     if problem["type"] == "extra_forbidden":
         known = list(keys_of(model))
-        if key.startswith("dedup.against."):
-            known = list(keys_of(InputOptions, "dedup.against."))
+        if key.startswith(("dedup.against.", "dedup.overlap.")):
+            known = list(keys_of(InputOptions, key[: key.rindex(".") + 1]))
         same_name = [other for other in known if other.split(".")[-1] == key.split(".")[-1].lower()]
         hint = f" Did you mean {same_name[0]}?" if len(same_name) == 1 else suggestion(key, known)
         return f"{key} is not a known key.{hint}"

@@ -66,7 +66,7 @@ def execute(
             cache = _cache_of(config, folder)
             runner.check([*job.paths(), *filter(None, [cache])])
             job.check(partial(call_in_own_process, credentials))
-            head = manifest_head(config, job.stamps())
+            head = manifest_head(job.stated, job.stamps())
             processes = min(runner.processes, job.useful_processes)
             with LocalPool(processes, credentials, on_call) as pool:
                 if old and _is_done(config, folder, old, head, was_interrupted):

@@ -95,7 +95,9 @@ class Preprocessor:
         if (pairs is None) != (self.config.input.pair_column is None):
             raise InputError("Give `pairs`, the second texts, if and only if training had them.")
         batch = self._cleaned(texts, pairs)
-        options = self.config.tokenize.model_copy(update={"overflow": "truncate"})
+        options = self.config.tokenize
+        if options.cuts_windows:
+            options = options.model_copy(update={"overflow": "truncate"})
         if options.prefix:
             batch = batch.with_columns(
                 {"text": (options.prefix + series(batch["text"])).to_arrow()}

@@ -11,8 +11,8 @@ class TaskOptions:
     """A config may set these only if its task lists them."""
     columns: tuple[str, ...]
     """Those that it writes, which a kept column may not be named like."""
-    formats: Mapping[str, str] = field(default_factory=dict)
-    """Output formats that only this task writes, each with the key that it needs."""
+    formats: Mapping[str, str | None] = field(default_factory=dict)
+    """Output formats that only this task writes, each with the key that it needs, if any."""
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Its own, by section."""
     languages: int | None = None
@@ -24,12 +24,18 @@ _RULES_FOR_POSTS = (
 )  # fmt: skip
 
 _OF_ONE_TEXT = ("input.text_column", "tokenize.overflow")
+_OF_DOCUMENTS = ("input.html_column", "dedup.lines")
 
 TASK_OPTIONS = {
-    "text": TaskOptions(keys=(*_OF_ONE_TEXT, "tokenize.pack"), columns=("text",)),
+    "text": TaskOptions(
+        keys=(*_OF_ONE_TEXT, *_OF_DOCUMENTS, "tokenize.pack"),
+        columns=("text",),
+        formats={"megatron": None},
+    ),
     "classification": TaskOptions(
         keys=(
             *_OF_ONE_TEXT,
+            *_OF_DOCUMENTS,
             "input.label_column",
             "input.pair_column",
             "labels",

@@ -43,6 +43,11 @@ def _notes(config: Config, figures: dict[str, Any]) -> Iterator[str]:
         yield "\n`labels.json` has the names of the `labels`, in the order of their ids.\n"
     if windows := figures.get("windows"):
         yield f"\nLong rows are cut into windows, so the files have {windows['windows']:,} rows.\n"
+    if "megatron" in config.output.formats:
+        yield (
+            "\n`megatron/` has a `.bin` and an `.idx` for each shard. Each document is one sequence, "
+            f"and ends in the id {figures['end_of_document']}.\n"
+        )
     if "csv" in config.output.formats:
         yield (
             "\n`csv/` is for a spreadsheet, and separated by commas. A cell that would be read as a "

@@ -5,12 +5,15 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from ...transforms.clean.figures import RuleFigures
+from ...transforms.clean.figures import LongRows, RuleFigures
 from ...transforms.dedup.figures import DuplicateFigures, HeldOutFigures
 from ...transforms.engine.errors import DamagedWork, InputError
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.workspace import Workspace
 from ...transforms.language.rows import LanguageFigures
+from ...transforms.lines.rows import LineFigures
+from ...transforms.overlap.rows import OverlapFigures
+from ...transforms.quality.rows import WithoutThresholds
 from ...transforms.split.checks import check_splits
 from ...transforms.split.plan import SplitPlan
 from ...transforms.tokenize.figures import PackingFigures, TokenFigures, WindowFigures
@@ -45,6 +48,8 @@ def figures_of(
         length_limit(tokenizers.source, config.tokenize),
         length_limit(tokenizers.target, config.tokenize.for_target()),
     )
+    if config.tokenize.overflow == "whole" and not config.tokenize.pack:
+        limits = (None, None)
     figures: dict[str, Any] = {
         "rows": {"read": read, "kept": kept, "dropped": dict(sorted(dropped.items()))},
         "splits": {name: rows for name, rows in sorted(counts["kept"].items()) if rows},
@@ -66,8 +71,24 @@ def figures_of(
         figures["notices"] += [
             _mixed(side, own) for side, own in languages.items() if own.is_clearly_mixed
         ]
+    long_rows = findings.get(LongRows).rows
+    if config.preset != "documents" and long_rows > (read - dropped["not_a_page"]) / 2:
+        figures["notices"].append(
+            "Most rows are long documents, and the defaults are those for posts. To keep their line "
+            "breaks, links and marks, and to truncate none, --set preset=documents"
+        )
     if config.tokenize.pack:
         figures["packing"] = asdict(findings.get(PackingFigures))
+    if config.tokenize.overflow == "whole":
+        figures["end_of_document"] = tokenizers.source.end_of_document
+    if config.dedup.lines:
+        lines = findings.get(LineFigures)
+        figures["recurring_lines"] = {"removed": lines.lines, "rows": lines.rows}
+    if overlap := findings.each(OverlapFigures):
+        figures["overlap"] = {name: asdict(found) for name, found in overlap.items()}
+    if config.filter.quality.enabled:
+        lacking = dict(sorted(findings.get(WithoutThresholds).rows.items()))
+        figures["languages_without_thresholds"] = lacking
     if config.tokenize.cuts_windows:
         figures["windows"] = asdict(findings.get(WindowFigures))
     if spec := feature_spec(findings):
@@ -96,7 +117,8 @@ def _check_shards(config: Config, splits: list[str], findings: Findings) -> None
     rows = findings.get(WindowFigures).windows if config.tokenize.cuts_windows else rows
     for format in (name for name in config.output.formats if FORMATS[name].sink):
         written = rows_in(*(shard_files(format, split) for split in splits))
-        _check_sum("rows were made", rows, f"written as {format}", written)
+        made = counts["kept"].total() if FORMATS[format].takes_documents else rows
+        _check_sum("rows were made", made, f"written as {format}", written)
 
 
 def _check_yield(options: OutputOptions, kept: int, dropped: Counter[str]) -> None:

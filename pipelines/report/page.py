@@ -14,6 +14,8 @@ from ...transforms.clean.figures import EntityFigures, RuleFigures
 from ...transforms.clean.hiding import blank_names
 from ...transforms.dedup.figures import DuplicateFigures
 from ...transforms.engine.findings import EXAMPLE_CHARACTERS, Findings
+from ...transforms.lines.rows import LineFigures
+from ...transforms.quality.rows import QualityFigures
 from ...transforms.spans.figures import AffectedSpans, SpanFigures
 from ...transforms.tokenize.figures import Sample, TokenFigures
 from ...transforms.vocabulary.figures import WordFigures
@@ -31,7 +33,7 @@ def corpus_page(config: Config, figures: dict[str, Any], findings: Findings) -> 
     words = {side: findings.get(WordFigures, side) for side in figures["words"]}
     entities = _ranked(findings.get(EntityFigures).decoded)[:_TOP]
     characters = _ranked(next(iter(words.values())).unknown_characters)[:_TOP]
-    affected = findings.each(AffectedSpans)
+    affected, quality = findings.each(AffectedSpans), findings.each(QualityFigures)
     return _render(
         figures,
         tokenizer=config.tokenizer,
@@ -43,6 +45,12 @@ def corpus_page(config: Config, figures: dict[str, Any], findings: Findings) -> 
             )
             for rule, rows in _ranked(figures["rules"])
         ],
+        quality=[
+            (rule, rows, quality[rule].examples[:2])
+            for rule, rows in _ranked(figures["rows"]["dropped"])
+            if rule in quality
+        ],
+        recurring=[(-count, line) for count, line in findings.get(LineFigures).commonest],
         entities=[(name, html.unescape(name), count) for name, count in entities],
         most_copied=[(-count, text) for count, _, text in duplicates.most_copied],
         near=[text for _, text in duplicates.near],

@@ -55,6 +55,17 @@ def _corpus(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
             "test set",
             f"{name} holds {rows['rows']:,} rows, and {rows['matched']:,} of the input's match",
         )
+    for name, found in manifest.get("overlap", {}).items():
+        yield (
+            "overlap",
+            f"{found['matched']:,} rows with the {found['items']:,} items of {name}; "
+            f"{found['too_short']:,} items are too short to judge",
+        )
+    if lines := manifest.get("recurring_lines"):
+        yield "recurring lines", f"{lines['removed']:,} removed from {lines['rows']:,} rows"
+    if lacking := manifest.get("languages_without_thresholds"):
+        rows = f"{sum(lacking.values()):,} rows{_listed(lacking)}"
+        yield "quality rules", f"most were skipped for {rows}, whose language has no thresholds"
     if count := manifest["duplicates_that_disagree"]:
         yield "disagreements", f"{count:,} duplicates are labelled unlike the kept row"
     for side, words in manifest["words"].items():

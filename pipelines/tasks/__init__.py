@@ -16,6 +16,10 @@ class Job(Protocol):
     """Its methods are called in this order."""
 
     @property
+    def stated(self) -> Config | AlignConfig:
+        """The config for the manifest, with the defaults that follow from the input."""
+
+    @property
     def useful_processes(self) -> int:
         """More would take longer to start than they save."""
 

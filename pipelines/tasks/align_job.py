@@ -25,7 +25,7 @@ from . import Finisher
 
 class AlignJob:
     def __init__(self, config: AlignConfig, output: str) -> None:
-        self.config = config
+        self.config = self.stated = config
         keys = ("source", "target", "dictionary", "test", "words")
         given = {key: getattr(config, key) for key in keys}
         self._files = {key: _one_file(path, output) for key, path in given.items() if path}

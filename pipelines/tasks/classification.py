@@ -37,7 +37,8 @@ class Classification(Text):
 
     def for_input(self, files: list[InputFile]) -> Self:
         column, *others = self._reader.columns
-        return self if others else replace(self, declared=declared_classes(files, (column,)))
+        task = super().for_input(files)
+        return task if others else replace(task, declared=declared_classes(files, (column,)))
 
     def selection(self) -> Selection:
         selection = super().selection()

@@ -15,8 +15,9 @@ from ...transforms.engine import storage
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.output import CARD, REPORT
 from ...transforms.engine.workspace import Workspace
-from ...transforms.filter.rows import with_blocked_words_of_files
+from ...transforms.filter.rows import LISTS, with_lists_of_files
 from ...transforms.read.files import InputFile, Listing, list_files, with_targets
+from ...transforms.read.formats import holds_pages
 from ...transforms.read.numbering import LeftOut
 from ...transforms.read.sources import most_readers, probe
 from ...transforms.split.given import split_files
@@ -24,11 +25,12 @@ from ...transforms.split.options import SplitOptions
 from ...transforms.split.plan import SplitPlan
 from ...transforms.tokenize.frame import Frame
 from ...transforms.tokenize.options import WORDS
+from ...transforms.tokenize.packing import document_frame
 from ...transforms.tokenize.staged import NEW_TOKENS
 from ...transforms.vocabulary.candidates import CANDIDATES_FILE
 from ...transforms.vocabulary.preparing import NoTokenizer, SavedTokenizer, Tokenizers, Wanted
 from ...transforms.vocabulary.word_lists import with_words_of_files
-from ...transforms.write.formats import DROPPED_FILES, shard_files
+from ...transforms.write.formats import DROPPED_FILES, all_shard_files
 from ..config import Config
 from ..output.manifest import KEY_PART, STEPS_PART
 from ..report.documents import write_documents
@@ -40,12 +42,20 @@ from .text import Text
 
 class CorpusJob:
     def __init__(self, config: Config, output: str | None, data: InputFile | None = None) -> None:
+        given = config.input
+        listing = (
+            Listing([data], [])
+            if data
+            else list_files(given.all_paths, output, given.has_documents)
+        )
+        if any(holds_pages(file, given) for file in listing.files):
+            config = config.for_documents()
+        self.stated = config
         lists = {
             "vocabulary": with_words_of_files(config.vocabulary),
-            "filter": with_blocked_words_of_files(config.filter),
+            "filter": with_lists_of_files(config.filter),
         }
         config = config.model_copy(update=lists)
-        listing = Listing([data], []) if data else list_files(config.input.all_paths, output)
         self.config, self.task = config, task_for(config).for_input(listing.files)
         self._functions = [NamedFunction.find(name) for name in config.steps]
         self.selection, self.steps = self.task.selection(), self.task.row_steps(self._functions)
@@ -62,16 +72,20 @@ class CorpusJob:
         )
         made_by = recipe(config.clean, len(self.selection.texts))
         self._against = against.resolve(config.dedup.against, corpus, made_by, output)
+        self._overlap = against.overlap_sets(config.dedup.overlap, corpus, output)
 
     @property
     def useful_processes(self) -> int:
-        return most_readers([*self.files, *self._against.files]) + len(self._against.outputs)
+        return most_readers([*self.files, *self._test_files()]) + len(self._against.outputs)
+
+    def _test_files(self) -> list[InputFile]:
+        return [*self._against.files, *(file for own in self._overlap for file in own.files)]
 
     def _input(self) -> list[InputFile]:
         return [side for file in self.files for side in (file, file.target) if side]
 
     def paths(self) -> list[str]:
-        files = [*(() if self._data else self._input()), *self._against.files]
+        files = [*(() if self._data else self._input()), *self._test_files()]
         return [file.path for file in files] + [keys.folder for keys in self._against.outputs]
 
     def check(self, call: Callable[..., Any]) -> None:
@@ -89,19 +103,21 @@ class CorpusJob:
             self._saved = SavedTokenizer(wanted, call)
         self.tokenizers = tokenizers = self._saved.in_place()
         self.task.check(tokenizers, call)
-        Frame.of(tokenizers.source, options)  # Refuses a length that cannot work.
+        # These refuse a length that cannot work.
+        (document_frame if options.keeps_documents_whole else Frame.of)(tokenizers.source, options)
         Frame.of(tokenizers.target, options.for_target())
 
     def stamps(self) -> dict[str, Any]:
         return {
             "input": [file.identity for file in self.files],
             "content of dedup.against": self._against.stamps(),
+            "content of dedup.overlap": [f.identity for own in self._overlap for f in own.files],
             STEPS_PART: [function.source_hash for function in self._functions],
             "words to include and exclude": [
                 self.config.vocabulary.include,
                 self.config.vocabulary.exclude,
             ],
-            "blocked words": self.config.filter.words,
+            "lists of the filters": [getattr(self.config.filter, key) for key in LISTS],
             KEY_PART: key_check(self.config.clean),
             "tokenizer": self._saved.content_hash,
         }
@@ -115,7 +131,10 @@ class CorpusJob:
         config, staged = self.config, self.tokenizers.source.folder
         names = [CARD, REPORT, DROPPED_FILES, *KEY_FILES, *self.task.files()]
         names += [
-            shard_files(f, split) for f in config.output.formats for split in self._splits.names
+            glob
+            for format in config.output.formats
+            for split in self._splits.names
+            for glob in all_shard_files(format, split)
         ]
         for words in self.task.vocabularies(self.tokenizers):
             names += [words.table, words.table.removesuffix("parquet") + "csv"]
@@ -129,15 +148,16 @@ class CorpusJob:
         return names + [f"{place}/{f}" for place in self.task.tokenizer_folders() for f in files]
 
     def build(self, pipeline: Any, workspace: Workspace) -> Any:
-        from .graph import split_rows, write_rows
+        from .graph import clean_rows, deduplicate_rows, write_rows
 
-        parts = split_rows(
-            pipeline, self.task, self.files, self._splits, self.steps, self._against, workspace
-        )
-        return write_rows(parts, self.task, self.tokenizers)
+        parts = clean_rows(pipeline, self.task, self.files, self._splits, self.steps, workspace)
+        parts = deduplicate_rows(parts, self.task, self._against, self._overlap, workspace)
+        return write_rows(parts, self.task, self._splits, self.tokenizers)
 
     def finisher(self, workspace: Workspace) -> Finisher:
-        notices = [text for test_set in self._against.test_sets for text in test_set.notices]
+        notices = [
+            text for own in (*self._against.test_sets, *self._overlap) for text in own.notices
+        ]
         notices += self._notices
         if self._skipped:
             names = ", ".join(os.path.basename(path) for path in self._skipped[:5])

@@ -7,6 +7,7 @@ import apache_beam as beam
 from ...transforms.clean.transform import CleanText
 from ...transforms.dedup.against import Against
 from ...transforms.dedup.earlier import earlier_keys
+from ...transforms.dedup.held_out import HeldOut
 from ...transforms.dedup.near.transform import DropNearDuplicates
 from ...transforms.dedup.transform import Deduplicate, DropSourcesIn
 from ...transforms.engine.beam import MergeFindings
@@ -14,6 +15,8 @@ from ...transforms.engine.rows import Rows, Steps
 from ...transforms.engine.step import Step
 from ...transforms.engine.workspace import Workspace
 from ...transforms.filter.transform import CapAuthors
+from ...transforms.lines.transform import RemoveRecurringLines
+from ...transforms.overlap.transform import DropOverlaps
 from ...transforms.read.files import InputFile
 from ...transforms.read.transform import ReadCorpus
 from ...transforms.split.plan import SplitPlan
@@ -25,25 +28,36 @@ from ...transforms.write.transform import WriteDataset
 from .text import Text
 
 
-def split_rows(
+def clean_rows(
     pipeline: beam.Pipeline,
     task: Text,
     files: list[InputFile],
     plan: SplitPlan,
     steps: list[Step],
-    against: Against,
     workspace: Workspace,
 ) -> beam.PCollection:
-    """Read, clean, filter, deduplicate and split."""
+    """Read, clean and filter."""
     config = task.config
     cleaning = next(number for number, step in enumerate(steps) if step.changes_text)
-    parts = (
+    return (
         pipeline
         | ReadCorpus(config.input, workspace, task.selection(), files)
         | "Before cleaning" >> Steps(*steps[:cleaning])
         | CleanText(config.clean, steps[cleaning])
         | Steps(*steps[cleaning + 1 :], *([marking_step(plan)] if plan.held_out else []))
     )
+
+
+def deduplicate_rows(
+    parts: beam.PCollection,
+    task: Text,
+    against: Against,
+    overlap: list[HeldOut],
+    workspace: Workspace,
+) -> beam.PCollection:
+    config, pipeline = task.config, parts.pipeline
+    if overlap:
+        parts |= DropOverlaps(overlap)
     if task.has_pairs:
         test_sets, against = replace(against, outputs=[]), replace(against, test_sets=[])
         if sources := earlier_keys(pipeline, "Test sets", test_sets, workspace, config.clean):
@@ -52,14 +66,18 @@ def split_rows(
     parts |= Deduplicate(config.dedup.model_copy(update={"against": ()}), earlier, task.compared)
     if config.dedup.near:
         parts |= DropNearDuplicates(config.dedup)
-    if config.filter.max_per_author:
-        parts |= CapAuthors(config.filter)
-    return parts | SplitRows(plan, by_source=task.has_pairs)
+    if config.dedup.lines:
+        parts |= RemoveRecurringLines(config.dedup)
+        parts |= "After lines" >> Steps(*task.steps_after_lines())
+    return parts | CapAuthors(config.filter) if config.filter.max_per_author else parts
 
 
-def write_rows(parts: beam.PCollection, task: Text, tokenizers: Tokenizers) -> beam.PCollection:
-    """Count words, extend, tokenize and write. The one element that it gives has all findings."""
+def write_rows(
+    parts: beam.PCollection, task: Text, plan: SplitPlan, tokenizers: Tokenizers
+) -> beam.PCollection:
+    """Split, count words, extend, tokenize and write. The one element that it gives has all findings."""
     config, extended = task.config, []
+    parts |= SplitRows(plan, by_source=task.has_pairs)
     for folder, words in zip(task.tokenizer_folders(), task.vocabularies(tokenizers), strict=True):
         counts = parts | f"CountWords {words.columns[0]}" >> CountWords(words.base, words.columns)
         extend = ExtendTokenizer(config.vocabulary, (folder, words.table))

@@ -1,7 +1,7 @@
 """The main task, raw texts in and token ids out. Each other task says where it differs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 from ...transforms.clean.rows import cleaning_step
@@ -10,9 +10,16 @@ from ...transforms.custom.source import NamedFunction
 from ...transforms.engine.findings import Findings
 from ...transforms.engine.step import Step
 from ...transforms.engine.workspace import Workspace
-from ...transforms.filter.rows import filtering_steps, steps_before_cleaning
+from ...transforms.filter.rows import (
+    filtering_steps,
+    length_step,
+    quality_steps,
+    steps_before_cleaning,
+)
 from ...transforms.read.columns import Selection, fold
 from ...transforms.read.files import InputFile
+from ...transforms.read.formats import holds_pages
+from ...transforms.read.pages import PAGE_COLUMNS
 from ...transforms.tokenize.staged import StagedTokenizer
 from ...transforms.vocabulary.preparing import Tokenizers
 from ...transforms.write.shards import Extra
@@ -34,6 +41,9 @@ class Text:
     config: Config
     declared: tuple[str, ...] = ()
     """The classes or tags that the input's files give for their numbers."""
+    has_pages: bool = False
+    """Whether the input holds web pages."""
+
     has_pairs: ClassVar[bool] = False
     compared: ClassVar[str | None] = None
     """A column in which copies should agree."""
@@ -42,10 +52,17 @@ class Text:
 
     def for_input(self, files: list[InputFile]) -> Self:
         """With what the task has to learn from the files."""
-        return self
+        given = self.config.input
+        has_pages = bool(given.html_column) or any(holds_pages(file, given) for file in files)
+        return replace(self, has_pages=has_pages)
 
     def selection(self) -> Selection:
-        return Selection.of(self.config.input, self.config.needed_columns, self.has_pairs)
+        selection = Selection.of(self.config.input, self.config.needed_columns, self.has_pairs)
+        if not self.has_pages or self.config.tokenize.pack:
+            return selection
+        kept = set(map(fold, self.config.input.keep_columns))
+        added = {name: name for name in PAGE_COLUMNS if name not in kept}
+        return replace(selection, others={**added, **selection.others}, optional=frozenset(added))
 
     def cleaning_step(self) -> Step:
         return cleaning_step(self.config.clean)
@@ -54,7 +71,13 @@ class Text:
         """Cleaning is the first that drops rows, so that none keeps a name that it masks."""
         options, masks = self.config.filter, self.config.clean.masks_in_use
         own, filters = map(user_step, functions), filtering_steps(options, masks)
+        filters += [] if self.config.dedup.lines else quality_steps(options, masks)
         return [*steps_before_cleaning(options), self.cleaning_step(), *own, *filters]
+
+    def steps_after_lines(self) -> list[Step]:
+        """With `dedup.lines`, a document is judged by what is left of it."""
+        options, masks = self.config.filter, self.config.clean.masks_in_use
+        return [length_step(options, masks), *quality_steps(options, masks)]
 
     def check(self, tokenizers: Tokenizers, call: Callable[..., Any]) -> None:
         """Refuses what only this task cannot work with. `call` runs a function elsewhere."""

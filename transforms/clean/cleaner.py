@@ -171,7 +171,8 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         *when(options.html, markup.HTML),
         *when(options.entities, repair.ENTITIES),
         *when(options.mojibake, mojibake.MOJIBAKE),
-        *when(options.invisible, *repair.INVISIBLE),
+        *when(options.invisible is True, *repair.INVISIBLE),
+        *when(options.invisible == "controls", repair.CONTROLS),
         *when(options.nfc, repair.NFC),
         *when(not keeps_links, addresses.markdown_rule(stand_in("links"))),
     )

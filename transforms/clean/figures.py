@@ -16,3 +16,13 @@ class RuleFigures:
 @dataclass
 class EntityFigures:
     decoded: Counter[str] = field(default_factory=Counter)
+
+
+LONG_ROW_BYTES = 1000
+
+
+@dataclass
+class LongRows:
+    """Where they are most of the input, it holds documents and no posts."""
+
+    rows: int = 0

@@ -79,8 +79,9 @@ class CleanOptions(Options):
     """Repair text that was decoded with the wrong encoding."""
     nfc: bool = True
     """Compose accents (Unicode NFC)."""
-    invisible: bool = True
-    """Drop control characters, colour codes and invisible characters."""
+    invisible: bool | Literal["controls"] = True
+    """Drop control characters, colour codes and invisible characters. `controls` keeps the invisible ones,
+    such as soft hyphens and marks of direction."""
     whitespace: bool = True
     """Collapse white space, and trim it from both ends."""
     keep_line_breaks: bool = False

@@ -58,6 +58,7 @@ _INVISIBLE = (
     r"\u202a-\u202e\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffc])+"
 )
 
+_CONTROLS = r"(?:\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f])+"
 _JOINERS = r"[\u200c\u200d\U000e0000-\U000e007f]"
 _JOINER_RUN = regex.compile(_JOINERS + "+")
 _NEEDS_JOINERS = regex.compile(
@@ -81,3 +82,4 @@ def find_idle_joiners(text: str) -> Iterator[Edit]:
 ENTITIES = Scan("entities", ENTITY, find_entities)
 NFC = Rewrite("nfc", _NOT_NFC, _compose)
 INVISIBLE = (Pattern("invisible", _INVISIBLE, ""), Scan("invisible", _JOINERS, find_idle_joiners))
+CONTROLS = Pattern("invisible", _CONTROLS, "")

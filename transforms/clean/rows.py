@@ -13,7 +13,7 @@ from ..engine.findings import EXAMPLES_KEPT
 from ..engine.step import Step
 from . import hiding
 from .cleaner import Cleaner, CleaningStep, Observer
-from .figures import EntityFigures, RuleFigures
+from .figures import LONG_ROW_BYTES, EntityFigures, LongRows, RuleFigures
 from .options import CleanOptions
 from .pseudonyms import key_check, with_pseudonyms
 from .repair import ENTITIES, ENTITY
@@ -57,6 +57,7 @@ def clean_columns(batch: Batch, cleaner: Cleaner, observe: Observer | None = Non
             fired[step.name][rows] = True
 
     raw = {name: series(batch[name]) for name in batch.texts}
+    batch.findings.add(LongRows(int((raw[batch.texts[0]].str.len_bytes() >= LONG_ROW_BYTES).sum())))
     cleaned = {name: cleaner(texts, note) for name, texts in raw.items()}
 
     def changed_by(rules: tuple[str, ...], rows: np.ndarray) -> pl.Series:

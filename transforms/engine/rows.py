@@ -52,7 +52,9 @@ class Rows:
     training_split: str | None = None
     """Set once each part holds the rows of one split."""
     packer: Callable[..., Any] | None = None
-    """Makes blocks of tokenized rows, as they are written."""
+    """Gives what makes blocks of a shard's tokenized rows, as they are written."""
+    has_documents: bool = False
+    """Whether each row has all its ids, and then the one that ends a document."""
 
     @staticmethod
     def of(collection: Any, stage: str) -> "Rows":

@@ -6,6 +6,7 @@ from .base import Filter
 
 _NAMES = (
     "column_values:ColumnValues",
+    "domains:Domains",
     "length:Length",
     "letters:Letters",
     "pairs:Pairs",
@@ -14,6 +15,7 @@ _NAMES = (
     "blocked:Blocked",
     "sample:Sample",
     "languages:Languages",
+    "quality:Quality",
     "authors:Authors",
 )
 FILTERS: list[type[Filter]] = [pkgutil.resolve_name(f"{__package__}.{name}") for name in _NAMES]

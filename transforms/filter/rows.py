@@ -7,17 +7,27 @@ import numpy as np
 from ..clean.masks import without_masks
 from ..engine.arrays import series
 from ..engine.batch import Batch, needed_column
+from ..engine.errors import InputError
 from ..engine.step import Step
 from ..language.rows import Wanted, language_step
+from ..quality.rows import quality_step
 from ..read.word_lists import listed_words
 from .base import Side
+from .length import Length
 from .options import FILTERS, FilterOptions
 from .spam import TAG_SHARE, tag_shares
 
+LISTS = ("words", "allow_domains", "block_domains")
 
-def with_blocked_words_of_files(options: FilterOptions) -> FilterOptions:
-    words = tuple(row.word for given in options.words for row in listed_words(given))
-    return cast(FilterOptions, options.model_copy(update={"words": words}))
+
+def with_lists_of_files(options: FilterOptions) -> FilterOptions:
+    lists = {
+        key: tuple(row.word for given in getattr(options, key) for row in listed_words(given))
+        for key in LISTS
+    }
+    if options.allow_domains and not lists["allow_domains"]:
+        raise InputError("The files in filter.allow_domains are empty, so no row could be kept.")
+    return cast(FilterOptions, options.model_copy(update=lists))
 
 
 def steps_before_cleaning(options: FilterOptions) -> list[Step]:
@@ -38,6 +48,18 @@ def filtering_steps(options: FilterOptions, masks: tuple[str, ...]) -> list[Step
         Step("filter", filter_rows, (options, masks), needs=needs, quotes_text=True),
         language_step(Wanted(options.languages, drops_unknown, options.language_columns, masks)),
     ]
+
+
+def quality_steps(options: FilterOptions, masks: tuple[str, ...]) -> list[Step]:
+    return (
+        [quality_step(options.quality, options.languages, masks)] if options.quality.enabled else []
+    )
+
+
+def length_step(options: FilterOptions, masks: tuple[str, ...]) -> Step:
+    """The bounds on the length alone, for rows that have since been shortened."""
+    bounds = FilterOptions(**{key: getattr(options, key) for key in Length.model_fields})
+    return Step("lengths", filter_rows, (bounds, masks), quotes_text=True)
 
 
 def filter_rows(batch: Batch, options: FilterOptions, masks: tuple[str, ...] = ()) -> Batch:

@@ -7,7 +7,7 @@ from ..engine.rows import Rows, Stage
 from ..groups.transform import then_with_counts
 from .cap import authors_of, capping_step
 from .options import FilterOptions
-from .rows import filtering_steps, with_blocked_words_of_files
+from .rows import filtering_steps, quality_steps, with_lists_of_files
 
 
 class CapAuthors(Stage):
@@ -29,7 +29,7 @@ class FilterRows(CapAuthors):
     """Drops the rows that fail a filter."""
 
     def apply_to(self, rows: Rows) -> Rows:
-        options = with_blocked_words_of_files(self._options)
-        for step in filtering_steps(options, cleaning_of(rows).masks_in_use):
+        options, masks = with_lists_of_files(self._options), cleaning_of(rows).masks_in_use
+        for step in (*filtering_steps(options, masks), *quality_steps(options, masks)):
             rows = rows.then(step)
         return super().apply_to(rows)

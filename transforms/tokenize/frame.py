@@ -37,8 +37,8 @@ class Frame:
             raise InputError(f"A maximum length of {length} leaves room only for special tokens.")
         if pads and not 0 < (length or 0) <= MAX_PADDED_LENGTH:
             raise InputError(f"Padding needs a tokenize.max_length of at most {MAX_PADDED_LENGTH}.")
-        if options.cuts_windows:
-            _check_windows(staged, options, (length or 0) - len(before + after))
+        if options.cuts_windows and length:
+            _check_windows(staged, options, length - len(before + after))
         pad = staged.padding if pads else None
         return Frame(before, after, length, pad, staged.pads_left, staged.truncates_left)
 
@@ -87,14 +87,15 @@ class Frame:
 
 
 def _check_windows(staged: StagedTokenizer, options: TokenizeOptions, room: int) -> None:
-    if room <= 0:
-        raise InputError("Windows need a length. Set tokenize.max_length.")
     if options.overlap >= room:
         raise InputError(
             f"tokenize.overlap must be less than the {room} tokens of text in a window."
         )
     if not staged.engine:
-        raise InputError("This tokenizer gives no offsets, which windows need. Choose a fast one.")
+        raise InputError(
+            "This tokenizer gives no offsets, which windows need. Choose a fast one, or "
+            "--set tokenize.overflow=truncate"
+        )
 
 
 def _alternate(gaps: np.ndarray, lengths: np.ndarray) -> np.ndarray:

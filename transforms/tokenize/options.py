@@ -13,8 +13,9 @@ WORDS = "words"
 class TokenizeOptions(Options):
     max_length: int | None = Field(default=None, gt=0, le=1 << 24)
     """The most tokens in a row. Longer rows are truncated, and counted, or cut into windows. Unset: the model's."""
-    overflow: Literal["truncate", "windows"] = "truncate"
-    """`windows` cuts a longer row into as many rows as it needs, and loses no token."""
+    overflow: Literal["truncate", "windows", "whole"] = "truncate"
+    """What becomes of a row past `max_length`. `windows` cuts it into as many rows as it needs. `whole` keeps it,
+    and ends each row with the end-of-document id; `megatron` output always has that."""
     overlap: int = Field(default=0, ge=0)
     """With `overflow: windows`, the tokens that a window repeats from the one before it."""
     special_tokens: bool = True
@@ -37,10 +38,18 @@ class TokenizeOptions(Options):
         """Packing takes whole documents."""
         return self.overflow == "windows" and not self.pack
 
+    @property
+    def keeps_documents_whole(self) -> bool:
+        return self.pack or self.overflow == "whole"
+
     @model_validator(mode="after")
     def _overlap_has_windows(self) -> Self:
         if self.overlap and self.overflow != "windows":
             raise ValueError("has an overlap, which needs --set tokenize.overflow=windows")
+        if self.overflow == "whole" and self.padding != "none" and not self.pack:
+            raise ValueError(
+                "keeps documents whole, as megatron needs them, so there can be no padding"
+            )
         return self
 
     def for_target(self) -> "TokenizeOptions":

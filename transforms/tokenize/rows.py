@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from .figures import Sample, TokenFigures
 from .frame import Frame
 from .options import TokenizeOptions
 from .packing import document_frame
-from .staged import StagedTokenizer
+from .staged import VOCABULARY_SIZE, StagedTokenizer
 from .windows import Windows
 
 _PADDED_TOKENS_AT_ONCE = 1 << 22
@@ -40,7 +41,9 @@ def tokenizing_step(
 
 def tokenize_rows(batch: Batch, staged: StagedTokenizer, options: TokenizeOptions) -> Batch:
     ids = text_ids(batch, "text", staged)
-    frame = (document_frame if options.pack else Frame.of)(staged, options)
+    frame = (document_frame if options.keeps_documents_whole else Frame.of)(staged, options)
+    if options.overflow == "whole":
+        batch = replace(batch, metadata={VOCABULARY_SIZE: str(staged.size)})
     if not options.cuts_windows:
         return with_inputs(batch, ids, frame)
     windows = Windows.of(ids, frame.room, options.overlap, frame.truncates_left)

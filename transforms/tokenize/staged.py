@@ -47,12 +47,18 @@ class StagedTokenizer:
         return bool(self.folder)
 
     @property
+    def end_of_document(self) -> int | None:
+        return self.after[-1] if self.after else self.eos
+
+    @property
     def padding(self) -> int:
         """GPT-2 and its like have no pad token. The mask hides whichever id stands in for it."""
         return next(id for id in (self.pad, self.eos, 0) if id is not None)
 
 
 FIRST, SECOND = -1, -2
+VOCABULARY_SIZE = "vocabulary_size"
+"""In the metadata of rows that are whole documents."""
 NEW_TOKENS = "new_tokens.json"
 """In a tokenizer's folder: each new id with its old pieces."""
 HIDDEN = " \ufdd5"

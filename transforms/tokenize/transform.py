@@ -67,7 +67,8 @@ class Tokenize(Stage):
         function = tokenize_sentence_pairs if "text_pair" in rows.pending.texts else tokenize_rows
         step = tokenizing_step("tokenize", function, self._options)
         rows = rows.then_with(step, tokenizer.collection, tokenizer.made_by)
-        return replace(rows, packer=packer(tokenizer.base, self._options))
+        is_whole = self._options.overflow == "whole"
+        return replace(rows, packer=packer(tokenizer.base, self._options), has_documents=is_whole)
 
 
 class TokenizePairs(Stage):

@@ -14,6 +14,7 @@ from ..engine.findings import Findings
 from ..engine.output import SHARD_NUMBERS
 from ..engine.receipts import CountedFile, staged_file
 from .feature_spec import note_features
+from .megatron import megatron_sink
 from .text_formats import as_csv, as_json_lines
 from .tfrecord import write_examples
 
@@ -89,6 +90,10 @@ class Format(NamedTuple):
     """A split's files within the output."""
     sink: Sink | None
     """None where a task writes them itself."""
+    takes_documents: bool = False
+    """Whether it gets the rows as they are before packing."""
+    index_files: str | None = None
+    """Like `files`, where each has a second one."""
 
 
 FORMATS = {
@@ -98,6 +103,12 @@ FORMATS = {
     ),
     "jsonl": Format("jsonl/{split}-{numbers}.jsonl", partial(_plain_sink, "jsonl", _write_jsonl)),
     "csv": Format("csv/{split}-{numbers}.csv", partial(_plain_sink, "csv", _write_csv)),
+    "megatron": Format(
+        "megatron/{split}-{numbers}.bin",
+        megatron_sink,
+        takes_documents=True,
+        index_files="megatron/{split}-{numbers}.idx",
+    ),
     "spacy": Format("spacy/{split}/{split}-{numbers}.spacy", None),
 }
 DROPPED_FILES = f"dropped/dropped-{SHARD_NUMBERS}.parquet"
@@ -106,3 +117,8 @@ DROPPED_FILES = f"dropped/dropped-{SHARD_NUMBERS}.parquet"
 def shard_files(format: str, split: str) -> str:
     """A glob of a split's files within the output."""
     return FORMATS[format].files.format(split=split, numbers=SHARD_NUMBERS)
+
+
+def all_shard_files(format: str, split: str) -> list[str]:
+    patterns = filter(None, (FORMATS[format].files, FORMATS[format].index_files))
+    return [pattern.format(split=split, numbers=SHARD_NUMBERS) for pattern in patterns]

@@ -18,6 +18,7 @@ from ..engine.layout import Layout
 from ..engine.part import DroppedRows, Part
 from ..engine.step import PendingSteps
 from ..tokenize.figures import TokenFigures
+from ..tokenize.packing import Packer
 from .formats import FORMATS, parquet_sink
 
 MIN_SHARD_BYTES = 8 << 20
@@ -25,7 +26,7 @@ MAX_SHARD_BYTES = 256 << 20
 _SHARDS_WANTED = 32
 _PARTS_PER_DROPPED_FILE = 16
 
-Reshape = Callable[[pa.Table, Findings], pa.Table]
+Write = Callable[[pa.Table], None]
 Extra = Callable[
     [Checkpoint, str, str | None],
     contextlib.AbstractContextManager[Callable[[pa.Table, Findings], None]],
@@ -64,15 +65,19 @@ def write_shard(
     pending: PendingSteps,
     checkpoint: Checkpoint,
     formats: tuple[str, ...],
-    reshape: Reshape | None,
+    new_packer: Callable[[], Packer] | None,
     extra: Extra | None,
 ) -> Saved:
     """Its blocks are the kept rows' keys."""
     name, parts = shard[0], sorted(shard[1], key=lambda part: part.index)
     saved, findings, split = Saved(), [Findings()], parts[0].split
     with contextlib.ExitStack() as stack:
-        sinks = filter(None, (FORMATS[format].sink for format in formats))
-        writers = [stack.enter_context(sink(checkpoint, name, findings[0])) for sink in sinks]
+        packer = new_packer() if new_packer else None
+        of_rows, of_blocks = list[Write](), list[Write]()
+        for format in (FORMATS[format] for format in formats):
+            if format.sink:
+                writers = of_blocks if packer and not format.takes_documents else of_rows
+                writers.append(stack.enter_context(format.sink(checkpoint, name, findings[0])))
         write_extra = extra and stack.enter_context(extra(checkpoint, name, split))
         batches = ((part, batch) for part in parts for batch in pending.load_in_slices(part))
         for number, (part, batch) in enumerate(batches):
@@ -80,17 +85,24 @@ def write_shard(
             whole = batch.whole_rows()
             saved.blocks += send_kept_keys(whole, checkpoint, f"{name}-{number}")
             table = _dataset_columns(batch, checkpoint.layout)
-            table = reshape(table, batch.findings) if reshape else table
             for figures in batch.findings.each(TokenFigures).values():
                 figures.own_tokens_by_split[split] = figures.tokens - figures.prefix_tokens
             batch.findings.counts["kept"][split] += len(whole)
-            for write in writers:
-                write(table)
+            _write(of_rows, table)
+            if packer:
+                _write(of_blocks, packer.full_blocks(table, batch.findings))
             if write_extra:
                 write_extra(whole.rows, batch.findings)
             findings.append(batch.findings)
+        if packer and (last := packer.last_block(findings[0])):
+            _write(of_blocks, last)
     saved.findings = Findings.merge(findings)
     return saved
+
+
+def _write(writers: list[Write], table: pa.Table) -> None:
+    for write in writers:
+        write(table)
 
 
 def write_dropped(

@@ -41,6 +41,10 @@ class WriteDataset(beam.PTransform):
         if Rows.of(parts, "WriteDataset").training_split is None:
             parts |= SplitRows()
         rows = with_keys(Rows.of(parts, "WriteDataset"))
+        if "megatron" in self._formats and not rows.has_documents:
+            raise InputError(
+                'megatron takes whole documents. Give Tokenize the option overflow="whole".'
+            )
         checkpoint = rows.checkpoint("write", self._formats, self._extra, self._to)
         checkpoint = replace(checkpoint, output=self._to or checkpoint.output)
         claim_output(parts.pipeline, checkpoint.output_path("data"), "WriteDataset")
