@@ -1,5 +1,6 @@
 """Shared by the tests: the optional real data, and ways to run and to read a job."""
 
+import contextlib
 import functools
 import json
 import signal
@@ -18,6 +19,7 @@ from corpusmill.pipelines import run
 from corpusmill.pipelines.config import Config
 from corpusmill.pipelines.config_file import load_config
 from corpusmill.pipelines.tasks.corpus_job import CorpusJob
+from corpusmill.transforms.engine import executor
 from corpusmill.transforms.engine.batch import POSITION
 from corpusmill.transforms.engine.checkpoint import Checkpoint
 from corpusmill.transforms.engine.step import PendingSteps
@@ -138,6 +140,11 @@ def mill(folder, source, tokenizer=GERMAN_BERT, output=None, **settings):
         }
     )
     return Output(output)
+
+
+def work_in_this_process(monkeypatch):
+    """As on a cluster, `Work` then makes its calls in place, where a changed constant reaches them."""
+    monkeypatch.setattr(executor, "using", lambda *_, **__: contextlib.nullcontext())
 
 
 def as_in_a_terminal():

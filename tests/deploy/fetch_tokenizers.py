@@ -3,8 +3,8 @@
 import os
 import sys
 
-from tests.support import GERMAN_BERT, T5, XLMR, tokenizer
+from tests.support import GERMAN_BERT, GPT2, T5, XLMR, tokenizer
 
-for name in (GERMAN_BERT, T5, XLMR):
+for name in (GERMAN_BERT, GPT2, T5, XLMR):
     tokenizer(name).save_pretrained(f"{sys.argv[1]}.partial/{name}")
 os.rename(f"{sys.argv[1]}.partial", sys.argv[1])

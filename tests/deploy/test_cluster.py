@@ -23,9 +23,11 @@ from corpusmill.pipelines.runners.choice import runner_for
 from corpusmill.transforms import FromRows, ToRows
 from tests import own_pipeline
 from tests.deploy.jobs import TOKENIZERS, assert_like_a_local_run, finished, job
+from tests.documents import article, write_crawl
 from tests.support import (
     COMMAND,
     GERMAN_BERT,
+    GPT2,
     ROOT,
     SAMPLE,
     T5,
@@ -35,6 +37,7 @@ from tests.support import (
     mill,
     read_jsonl,
     shared,
+    write_jsonl,
 )
 
 pytestmark = pytest.mark.cluster
@@ -133,6 +136,16 @@ def test_flink_gives_the_local_result(tmp_path, flink):
 def test_the_other_jobs_on_flink(tmp_path, flink, name):
     finished(OTHER_JOBS[name](), tmp_path / "other", *flink)
     assert_like_a_local_run(OTHER_JOBS[name](), tmp_path)
+
+
+def test_flink_gives_the_local_result_for_a_crawl(tmp_path, flink):
+    crawl = write_crawl(tmp_path / "in", 6000, files=4)
+    exam = write_jsonl(tmp_path / "exam.jsonl", [article(5)[:200]])
+    words = [*job(crawl, GPT2, f"dedup.overlap={exam}"), ROOT / "configs/web-crawl.yaml"]
+    finished(words, tmp_path / "other", *flink)
+    assert_like_a_local_run(words, tmp_path)
+    dropped = Output(tmp_path / "other").manifest["rows"]["dropped"]
+    assert dropped["overlap"] == 1 and dropped["near_duplicate"] >= 590
 
 
 def test_a_pipeline_of_ones_own_on_flink(tmp_path, flink):
