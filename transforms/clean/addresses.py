@@ -1,5 +1,6 @@
 """Rules that find links, and the letters of all addresses."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -58,6 +59,7 @@ _WITHOUT_SCHEME = regex.compile(
     rf"(?<![{LATIN}@#$_/\-])(?:(?i:www)\.{_HOST}{_TAIL}|(?i:www)\.(?:{_LABEL})?{_CUT}(?<=…)"
     rf"|(?<![{LATIN}_\-]\.)(?:{_LABEL}\.)++(?P<top>[a-z]++|[A-Z]++)(?=(?::[0-9]+)?/){_TAIL})"
 )
+_LIKELY_DOT = re.compile(r"\.(?:(?<=[Ww]{3}\.)|[A-Za-z]{2,}+(?::[0-9]++)?/)")
 LINK_GATE = r"(?i-u:htt|ftp:|www\.)|\.[A-Za-z]{2,}(?::[0-9]+)?/"
 
 
@@ -92,9 +94,14 @@ def _is_a_link(link: str, top: str) -> bool:
 
 
 def _find_without_scheme(replacement: str, text: str) -> Iterator[Edit]:
-    for match in _WITHOUT_SCHEME.finditer(text):
-        if not match["top"] or _is_a_link(match[0], match["top"]):
-            yield Edit(*match.span(), replacement)
+    """The pattern is slow, so it sees only the words around a likely dot."""
+    end = 0
+    while dot := _LIKELY_DOT.search(text, end):
+        start, end = max(text.rfind(" ", end, dot.start()), end), text.find(" ", dot.end())
+        end = len(text) if end < 0 else end
+        for match in _WITHOUT_SCHEME.finditer(text, start, end):
+            if not match["top"] or _is_a_link(match[0], match["top"]):
+                yield Edit(*match.span(), replacement)
 
 
 _MARKDOWN_LINK = regex.compile(

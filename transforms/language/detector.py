@@ -36,11 +36,8 @@ class Detector:
 
     def words_of(self, texts: pl.Series) -> pl.Series:
         """What is judged. It is empty for a text that is too short to tell."""
-        texts = texts.str.replace_all(self._no_words, " ")
-        long = (texts.str.len_bytes() > _BYTES_READ).arg_true()
-        texts.scatter(
-            long, pl.Series(map(_from_several_places, texts.gather(long)), dtype=pl.String)
-        )
+        texts = _shortened(texts, 3 * _BYTES_READ).str.replace_all(self._no_words, " ")
+        texts = _shortened(texts, _BYTES_READ)
         return texts.scatter((~texts.str.contains(_HAS_LETTERS)).arg_true(), "")
 
     def details(self, words: pl.Series) -> list[Any]:
@@ -78,7 +75,15 @@ def _may_be(found: Any, wanted: tuple[str, ...], letters: int) -> bool:
     return any(found.scores.get(code, -math.inf) >= least for code in wanted if code != "en")
 
 
-def _from_several_places(text: str) -> str:
-    size = len(text) * _BYTES_READ // len(text.encode()) // _PLACES_IN_A_LONG_TEXT - 1
-    starts = np.linspace(0, len(text) - size, _PLACES_IN_A_LONG_TEXT).astype(int)
-    return " ".join(text[start : start + size] for start in starts)
+def _shortened(texts: pl.Series, most_bytes: int) -> pl.Series:
+    """Of a longer text, stretches from all over it."""
+    long = (texts.str.len_bytes() > most_bytes).arg_true()
+    text, length = pl.col("text"), pl.col("text").str.len_chars().cast(pl.Int64)
+    size = length * most_bytes // text.str.len_bytes() // _PLACES_IN_A_LONG_TEXT - 1
+    starts = (
+        (length - size) * n // (_PLACES_IN_A_LONG_TEXT - 1) for n in range(_PLACES_IN_A_LONG_TEXT)
+    )
+    joined = pl.concat_str((text.str.slice(start, size) for start in starts), separator=" ")
+    return texts.clone().scatter(
+        long, texts.gather(long).to_frame("text").select(joined).to_series()
+    )

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from ..clean.figures import LONG_ROW_BYTES
 from ..engine.arrays import TEXT, series
 from ..engine.batch import Batch
 from ..engine.step import Step
 from .detector import UNKNOWN, Detector, detector_for
 from .library import has_library, load_library
 
-_ROWS_SAMPLED = 500
+_ROWS_SAMPLED, _DOCUMENTS_SAMPLED = 500, 50
 """Of each part."""
 _MIXED_SHARE, _MIXED_ROWS = 0.03, 5
 
@@ -58,7 +59,9 @@ def _by_language(batch: Batch, set_up: tuple[Wanted, Detector | None]) -> Batch:
     if detector is None or not len(batch):
         return batch
     is_translation = batch.texts[0] == "source"
-    sample = np.unique(np.linspace(0, len(batch) - 1, _ROWS_SAMPLED).astype(int))
+    has_documents = batch[batch.texts[0]].nbytes > LONG_ROW_BYTES * len(batch)
+    size = _DOCUMENTS_SAMPLED if has_documents else _ROWS_SAMPLED
+    sample = np.unique(np.linspace(0, len(batch) - 1, size).astype(int))
     names = batch.texts if is_translation else batch.texts[:1]
     for name in names:
         found = detector.details(detector.words_of(_texts(batch, name).gather(sample)))

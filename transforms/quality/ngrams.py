@@ -4,14 +4,13 @@ A run can only repeat where the two shorter runs in it do. So few places are lef
 """
 
 import numpy as np
-import pyarrow as pa
 
-from ..engine.arrays import offsets_of, row_slices
+from ..engine.arrays import mix, numbered_keys, offsets_of, row_slices, run_hashes
 from ..tokenize.chunks import Chunks
 from .rules import REPEATED_LENGTHS, TOP_LENGTHS
 
 _WORDS_AT_ONCE = 1 << 15
-"""Their table of runs stays in the processor's cache."""
+"""Their arrays stay in the processor's cache."""
 
 
 def ngram_characters(words: Chunks, lengths: np.ndarray) -> dict[str, np.ndarray]:
@@ -31,13 +30,16 @@ def _of_some_rows(
     words: np.ndarray, sizes: np.ndarray, lengths: np.ndarray
 ) -> dict[int, np.ndarray]:
     rows, before = np.repeat(np.arange(len(sizes)), sizes), offsets_of(lengths[words])
-    places, runs, found = np.arange(len(words)), rows, {}
-    for n in range(1, REPEATED_LENGTHS[-1] + 1):
+    singles = rows * len(lengths) + words
+    places = _likely_repeated(run_hashes(singles.view(np.uint64), 2))
+    places = places[rows[places] == rows[places + 1]]
+    runs, found = singles[places], {}
+    for n in range(2, REPEATED_LENGTHS[-1] + 1):
         # Runs are numbered in the order in which they first come, and no two rows share a number.
-        keys = runs.astype(np.int64) << 32 | words[places + n - 1]
-        runs = pa.array(keys).dictionary_encode().indices.to_numpy()
+        runs = numbered_keys(runs.astype(np.int64) * len(lengths) + words[places + n - 1])[1]
         counts = np.bincount(runs)[runs]
-        places, runs, counts = places[counts > 1], runs[counts > 1], counts[counts > 1]
+        repeated = np.flatnonzero(counts > 1)
+        places, runs, counts = places[repeated], runs[repeated], counts[repeated]
         if not len(places):
             break
         characters = before[places + n] - before[places]
@@ -52,6 +54,16 @@ def _of_some_rows(
         goes_on = np.flatnonzero((np.diff(places) == 1) & (np.diff(rows[places]) == 0))
         places, runs = places[goes_on], runs[goes_on]
     return found
+
+
+def _likely_repeated(hashes: np.ndarray) -> np.ndarray:
+    """The places of all hashes that come twice, and of a few others."""
+    low_bits = np.uint64((1 << len(hashes).bit_length()) - 1)
+    packed = np.sort(mix(hashes) & ~low_bits | np.arange(len(hashes), dtype=np.uint64))
+    pairs = np.flatnonzero(packed[1:] ^ packed[:-1] <= low_bits)
+    is_repeated = np.zeros(len(hashes), bool)
+    is_repeated[packed[pairs] & low_bits] = is_repeated[packed[pairs + 1] & low_bits] = True
+    return np.flatnonzero(is_repeated)
 
 
 def _first_of_the_highest(counts: np.ndarray, rows: np.ndarray) -> np.ndarray:

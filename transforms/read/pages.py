@@ -23,7 +23,8 @@ _QUICK_TAGS, _QUICK_CHARACTERS = 4000, 200_000
 # The parser opens these again in each later paragraph, for as long as they are not closed.
 _FORMATTING = re.compile(r"(?i)<(/?)([bisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s>]")
 _CROWDED_TAG = re.compile(
-    rf"""<[A-Za-z][^\s<>]*+(?:\s++[^\s<>=]++(?:="[^"<]*+"|='[^'<]*+'|=[^\s<>]*+)?+){{{MAX_ATTRIBUTES}}}"""
+    rf"<[A-Za-z](?=[^<]{{{2 * MAX_ATTRIBUTES}}})"
+    rf"""[^\s<>]*+(?:\s++[^\s<>=]++(?:="[^"<]*+"|='[^'<]*+'|=[^\s<>]*+)?+){{{MAX_ATTRIBUTES}}}"""
 )
 _LIBRARIES = ("fastwarc", "resiliparse", "trafilatura", "w3lib")
 

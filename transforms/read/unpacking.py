@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import IO, Any, cast
 
 import pyarrow as pa
+from isal import igzip, isal_zlib
 
 from ..engine import storage
 from .archives import check_unpacked_size
@@ -20,7 +21,14 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-DAMAGE = (EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error, zstd.ZstdError)
+DAMAGE: tuple[Any, ...] = (
+    EOFError,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    zlib.error,
+    isal_zlib.error,
+    zstd.ZstdError,
+)
 _ZSTD_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}
 """2 GB, which Reddit's dumps need. Arrow's reader stops at 128 MB."""
 _PIECE_BYTES = 1 << 20
@@ -48,6 +56,8 @@ def open_unpacked(file: InputFile, archive: zipfile.ZipFile | None = None) -> It
             stream = as_file(_xz_pieces(stream))
         elif file.compression == "zstd":
             stream = cast(IO[bytes], zstd.ZstdFile(stream, options=cast(Any, _ZSTD_WINDOW)))
+        elif file.compression == "gzip":  # Twice as fast as zlib.
+            stream = cast(IO[bytes], igzip.open(stream))
         elif file.compression:
             stream = io.BufferedReader(pa.CompressedInputStream(stream, file.compression), 1 << 16)
         # The size of a zip file's member is known beforehand, unless it is compressed once more.

@@ -9,6 +9,7 @@ import pyarrow as pa
 from ..engine.arrays import (
     TEXT,
     bytes_of,
+    distinct_of,
     lists_of,
     offsets_in,
     owners,
@@ -47,8 +48,8 @@ class Chunks:
         if has_long_row or not at_spaces:
             cuts = np.union1d(cuts if at_spaces else starts, _cuts_in_long_runs(data, cuts))
         buffers = [None, pa.py_buffer(cuts), pa.py_buffer(data)]
-        encoded = pa.Array.from_buffers(TEXT, len(cuts) - 1, buffers).dictionary_encode()
-        return Chunks(encoded.dictionary, encoded.indices.to_numpy(), np.searchsorted(cuts, starts))
+        chunks = pa.Array.from_buffers(TEXT, len(cuts) - 1, buffers)
+        return Chunks(*distinct_of(chunks), np.searchsorted(cuts, starts))
 
     @staticmethod
     def of(batch: Batch, name: str) -> "Chunks":
@@ -61,10 +62,10 @@ class Chunks:
     def words(self, pattern: str) -> "Chunks":
         """What a pattern finds in each text. It cannot match a space, and sees each distinct chunk once."""
         found = whole(series(self.distinct).str.extract_all(pattern).to_arrow())
-        words = found.flatten().dictionary_encode()
-        by_chunk = lists_of(words.indices, offsets_in(found)).take(self.indices)
+        words, indices = distinct_of(found.flatten().cast(TEXT))
+        by_chunk = lists_of(indices, offsets_in(found)).take(self.indices)
         offsets = offsets_in(by_chunk)[self.offsets]
-        return Chunks(words.dictionary.cast(TEXT), by_chunk.flatten().to_numpy(), offsets)
+        return Chunks(words, by_chunk.flatten().to_numpy(), offsets)
 
     def with_whole_rows(self, rows: np.ndarray, texts: pa.Array) -> "Chunks":
         """Each of these rows becomes a single chunk."""
