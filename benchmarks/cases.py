@@ -36,6 +36,7 @@ MAKERS: dict[str, corpora.Maker] = {ending: corpora.in_format(ending) for ending
         "mojibake",
         "no_spaces",
         "documents",
+        "crawl",
         "pairs",
         "entities",
         "vectors",
@@ -59,6 +60,14 @@ def peer(name: str, options: str = "") -> str:
 
 def other_peer(job: str, source: str = "{in}") -> str:
     return f"{{peers}} benchmarks/peers/other_jobs.py {job} {source} {{out}}"
+
+
+def documents_peer(job: str, options: str = "") -> str:
+    return f"{{peers}} benchmarks/peers/documents.py {job} {{in}} {{out}} {options}"
+
+
+_RUN = "{corpusmill} run --input {in} --output {out} --workers 2"
+_CRAWL = f"{_RUN} configs/web-crawl.yaml"
 
 
 def _beside_datasets(corpus: str, rows: int, tokenizer: str = BERT) -> Case:
@@ -123,6 +132,25 @@ CASES = {
         {
             "corpusmill": ours("clean.keep_line_breaks=true"),
             "datasets": peer("datasets", "--keep-line-breaks"),
+        },
+    ),
+    "quality": Case(
+        "documents",
+        30_000,
+        {
+            "corpusmill": f"{_RUN} --set preset=documents --set filter.quality=true",
+            "datatrove": documents_peer("quality", "--language de"),
+            "without the rules": f"{_RUN} --set preset=documents",
+        },
+    ),
+    "crawl": Case(
+        "crawl",
+        8000,
+        {
+            "corpusmill": _CRAWL,
+            "datatrove, trafilatura": documents_peer("crawl"),
+            "datatrove, Resiliparse": documents_peer("crawl", "--extractor resiliparse"),
+            "corpusmill, exact": f"{_CRAWL} --set input.extractor=exact",
         },
     ),
     "no-spaces": _beside_datasets("no_spaces", 200_000),

@@ -1,6 +1,7 @@
 """Grows small real data sets into benchmark inputs of any size. Each maker fills a folder."""
 
 import gzip
+import html
 import json
 import random
 import re
@@ -8,6 +9,7 @@ import string
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import accumulate, count, islice
 from pathlib import Path
 from typing import Any
@@ -15,8 +17,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from tests.documents import record, response
+
 Maker = Callable[[Path, Path, int], None]
 """Takes the real data's folder, the folder to fill, and the number of rows."""
+_PARAGRAPH = re.compile(r"(?s)(<p(?:\s[^>]*)?>)(.{0,3000}?)</p>")
 _LINK = re.compile(r"https?://\S+")
 
 
@@ -129,6 +134,31 @@ def documents(data: Path, folder: Path, rows: int) -> None:
         )
 
     _write(folder, ({"text": "\n\n".join(paragraph() for _ in range(10))} for _ in count()), rows)
+
+
+def crawl(data: Path, folder: Path, rows: int) -> None:
+    """Real pages with their paragraphs written anew. One in ten nearly repeats an earlier one."""
+    real, rng = pl.read_parquet(data / "web/articles.parquet"), random.Random(rows)
+    english = real.filter(pl.col("article").str.count_matches(" the ") > 5)
+    sentences = [s.split() for text in english["article"] for s in text.split(". ") if s.split()]
+
+    def paragraph(old: re.Match[str], rng: random.Random) -> str:
+        count = len(re.sub("<[^>]*>", "", old[2])) // 130
+        spliced = (_splice(rng, *rng.choices(sentences, k=2), 0.5) for _ in range(count))
+        text = html.escape(" ".join(" ".join(words).rstrip(".") + "." for words in spliced))
+        return f"{old[1]}{text or old[2]}</p>"
+
+    def records(number: int) -> Iterator[bytes]:
+        own = random.Random(rng.randrange(number + 1) if rng.random() < 0.1 else number)
+        page = _PARAGRAPH.sub(partial(paragraph, rng=own), own.choice(english["html"]))
+        page, url = page.replace(".</p>", f". ({number})</p>", 3), f"https://example.org/{number}"
+        yield record(b"GET / HTTP/1.1\r\n\r\n", "request", url)
+        yield response(page, content_type="text/html; charset=utf-8", url=url)
+
+    for part in range(8):
+        with open(folder / f"{part}.warc.gz", "wb") as out:
+            for number in range(part * rows // 8, (part + 1) * rows // 8):
+                out.writelines(gzip.compress(one, 4) for one in records(number))
 
 
 def pairs(data: Path, folder: Path, rows: int) -> None:
