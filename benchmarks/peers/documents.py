@@ -57,6 +57,9 @@ def quality_filters(language: str) -> list[Any]:
 class Resiliparse(BaseExtractor):
     name = "Resiliparse"
 
+    def __init__(self) -> None:
+        super().__init__(timeout=10)
+
     def extract(self, text: str) -> str:
         from resiliparse.extract.html2text import extract_plain_text
 
@@ -78,7 +81,7 @@ def quality(args: argparse.Namespace) -> None:
 def crawl(args: argparse.Namespace) -> None:
     """FineWeb's steps without its filters for addresses and languages."""
     out, tasks = args.out, WORKERS
-    extractor = Resiliparse(10) if args.extractor == "resiliparse" else Trafilatura(timeout=10)
+    extractor = Resiliparse() if args.extractor == "resiliparse" else Trafilatura(timeout=10)
     filtered = [*quality_filters(args.language), JsonlWriter(f"{out}/text", compression=None)]
     signatures = minhash.MinhashDedupSignature(f"{out}/signatures")
     pairs = minhash.MinhashDedupBuckets(f"{out}/signatures", f"{out}/pairs")

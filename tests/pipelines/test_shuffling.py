@@ -1,7 +1,7 @@
 import numpy as np
 
 from corpusmill.transforms.split import shuffling
-from tests.support import GPT2, mill, work_in_this_process, write_jsonl
+from tests.support import GPT2, SAMPLE, mill, work_in_this_process, write_jsonl
 
 SPLIT = {"train": 0.9, "test": 0.1}
 
@@ -42,6 +42,14 @@ def test_the_order_follows_the_seed_and_not_the_size_of_the_buckets(tmp_path, mo
     )
     assert order() == at_once
     assert len(sizes) > 16 and max(sizes) <= 40_000
+
+
+def test_the_vocabulary_and_its_examples_do_not_depend_on_the_order(tmp_path):
+    plain, shuffled = (
+        mill(tmp_path, SAMPLE, vocabulary__add=20, shuffle=s).files() for s in (False, True)
+    )
+    for name in ("candidates.csv", "vocabulary.parquet", "tokenizer/tokenizer.json"):
+        assert shuffled[name] == plain[name]
 
 
 def test_packing_follows_the_order_and_pads_one_block_a_shard(tmp_path):

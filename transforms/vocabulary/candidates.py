@@ -81,7 +81,10 @@ def find_examples(
     batch, candidates = pending.load(part), exchange.gather([listed])
     positions, firsts = batch.numbers(POSITION), candidates["first"].to_numpy()
     own = np.flatnonzero(np.isin(firsts, positions))
-    rows, which = np.unique(np.searchsorted(positions, firsts[own]), return_inverse=True)
+    order = np.argsort(positions, kind="stable")  # The rows may be shuffled.
+    rows, which = np.unique(
+        order[np.searchsorted(positions[order], firsts[own])], return_inverse=True
+    )
     sides = (batch[name].take(rows).to_pylist() for name in counting.columns)
     texts = [" ⇒ ".join(row) for row in zip(*sides, strict=True)]
     folded, examples = [text.lower() for text in texts], {}
