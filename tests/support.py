@@ -37,6 +37,8 @@ GPT2 = "openai-community/gpt2"
 ROBERTA = "FacebookAI/roberta-base"
 XLMR = "FacebookAI/xlm-roberta-base"
 T5 = "google-t5/t5-small"
+MODERN_BERT = "answerdotai/ModernBERT-base"
+SMOL_LM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOKENIZERS = [
     GERMAN_BERT,
     "google-bert/bert-base-uncased",
@@ -45,7 +47,8 @@ TOKENIZERS = [
     XLMR,
     GPT2,
     T5,
-    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    SMOL_LM,
+    MODERN_BERT,
 ]
 
 _ODD_PIECES = [

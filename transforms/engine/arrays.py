@@ -95,6 +95,13 @@ def bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     return np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], starts - starts[0]
 
 
+def texts_between(data: np.ndarray, cuts: np.ndarray) -> pa.Array:
+    """The reverse of `bytes_of`."""
+    return pa.Array.from_buffers(
+        TEXT, len(cuts) - 1, [None, pa.py_buffer(cuts), pa.py_buffer(data)]
+    )
+
+
 def slices_of(texts: pa.Array, size: int) -> Iterator[pa.Array]:
     """Runs of texts with about so many bytes each."""
     return (texts[first:end] for first, end in row_slices(bytes_of(texts)[1], size))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..engine.arrays import (
     TEXT,
@@ -12,9 +13,9 @@ from ..engine.arrays import (
     distinct_of,
     lists_of,
     offsets_in,
-    owners,
     replace_rows,
     series,
+    texts_between,
     whole,
 )
 from ..engine.batch import DERIVED, Batch
@@ -47,9 +48,7 @@ class Chunks:
         has_long_row = np.diff(starts).max(initial=0) > MAX_CHUNK_BYTES
         if has_long_row or not at_spaces:
             cuts = np.union1d(cuts if at_spaces else starts, _cuts_in_long_runs(data, cuts))
-        buffers = [None, pa.py_buffer(cuts), pa.py_buffer(data)]
-        chunks = pa.Array.from_buffers(TEXT, len(cuts) - 1, buffers)
-        return Chunks(*distinct_of(chunks), np.searchsorted(cuts, starts))
+        return Chunks(*distinct_of(texts_between(data, cuts)), np.searchsorted(cuts, starts))
 
     @staticmethod
     def of(batch: Batch, name: str) -> "Chunks":
@@ -77,11 +76,22 @@ class Chunks:
         distinct = pa.concat_arrays([self.distinct, texts.take(rows)]).take(used.dictionary)
         return Chunks(distinct, used.indices.to_numpy(), offsets_in(lists))
 
-    def rows_matching(self, pattern: str) -> np.ndarray:
-        """The rows that have a chunk in which the pattern is found."""
+    def joined_after(self, pattern: str) -> "Chunks":
+        """Each chunk that the pattern finds becomes one with the next chunk of its row."""
         matches = series(self.distinct).str.contains(pattern).to_numpy()
-        found = np.flatnonzero(matches[self.indices]) if matches.any() else np.empty(0, int)
-        return np.unique(owners(self.offsets, found))
+        if not matches.any():
+            return self
+        is_start = np.append(True, ~matches[self.indices])
+        is_start[self.offsets] = True
+        starts = np.flatnonzero(is_start)
+        groups, indices = lists_of(self.indices, starts), self.indices[starts[:-1]]
+        several = np.flatnonzero(np.diff(starts) > 1)
+        pieces = groups.take(several)
+        texts = lists_of(self.distinct.take(pieces.flatten()), offsets_in(pieces))
+        joined, which = distinct_of(pc.binary_join(texts, pa.scalar("", TEXT)))
+        indices[several] = len(self.distinct) + which
+        distinct = pa.concat_arrays([self.distinct, joined])
+        return Chunks(distinct, indices, np.searchsorted(starts, self.offsets))
 
 
 def _cuts_in_long_runs(data: np.ndarray, cuts: np.ndarray) -> np.ndarray:

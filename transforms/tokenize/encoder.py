@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
+from tokenizers.models import BPE
 
 from ..engine.arrays import (
+    distinct_of,
     id_lists,
     join_lists,
     lists_of,
@@ -18,15 +20,16 @@ from ..engine.arrays import (
     series,
     slices_of,
 )
+from .atoms import Atoms
 from .cache import IdCache
 from .chunks import LONG_CHUNK_BYTES, Chunks
 from .engine import build_engine
 from .pre_tokenizer import IDEOGRAPHS, PreTokenizer
 from .staged import HIDDEN, StagedTokenizer
+from .structure import Structure, seams_of
 
-# White space before a space joins it in byte-level BPE, and a prefix letter does in T5 and XLM-R.
-JOINS_NEXT_CHUNK = r"[\s\p{GCB=Prepend}]$"
-_BYTES_AT_ONCE = 1 << 16
+_BYTES_AT_ONCE, _LONG_BYTES_AT_ONCE = 1 << 16, 1 << 21
+_LONG_UNIT_BYTES = 40
 _CROWDING = 10
 """Long chunks stay out of the cache once they are a tenth of the bytes."""
 
@@ -36,13 +39,14 @@ class RustEncoder:
 
     def __init__(self, staged: StagedTokenizer) -> None:
         self.backend = build_engine(staged.engine_spec())
+        self._staged = staged
         self.backend.encode_special_tokens = True
-        self.cuts_at_spaces = staged.structure.cuts_at_spaces
-        self._structure = staged.structure
+        self.structure = staged.structure
         pre_tokenizer = PreTokenizer(self.backend, staged.structure)
         self.units, self.readable = pre_tokenizer.units, pre_tokenizer.readable
         self.space_mark = pre_tokenizer.space_mark
         self._known_units = IdCache(self.unit_ids)
+        self._known_atoms = IdCache(self._model_ids)
         self._known_chunks = IdCache(self._encode_chunks)
 
     def whole_ids(self, texts: pa.Array) -> pa.ListArray:
@@ -62,14 +66,32 @@ class RustEncoder:
         return replace_rows(self._known_chunks(short), long, self._long_ids(chunks.take(long)))
 
     def _long_ids(self, chunks: pa.Array) -> pa.ListArray:
-        if self._structure.cuts_at_ideographs:
-            with_ideographs = series(chunks).str.contains(f"[{IDEOGRAPHS}]").sum()
-            if with_ideographs > len(chunks) / 2:
-                return self._encode_chunks(chunks)
-        return self.whole_ids(chunks)
+        structure = self.structure
+        by_units = structure.marks_each_call or structure.splits_like_gpt2
+        if structure.cuts_at_ideographs:
+            by_units = series(chunks).str.contains(f"[{IDEOGRAPHS}]").sum() > len(chunks) / 2
+        if not by_units or not len(chunks):
+            return self.whole_ids(chunks)
+        return pa.concat_arrays(map(self._encode_chunks, slices_of(chunks, _LONG_BYTES_AT_ONCE)))
 
     def unit_ids(self, units: pa.Array) -> pa.ListArray:
+        is_long = units.nbytes > _LONG_UNIT_BYTES * len(units) + _BYTES_AT_ONCE
+        if not is_long or self._atoms is None:
+            return self._model_ids(units)
+        found = []
+        for atoms, offsets in map(self._atoms.cut, slices_of(units, _LONG_BYTES_AT_ONCE)):
+            distinct, indices = distinct_of(atoms)
+            found.append(join_lists(self._known_atoms(distinct).take(indices), offsets))
+        return pa.concat_arrays(found)
+
+    def _model_ids(self, units: pa.Array) -> pa.ListArray:
         return model_ids(self.backend.model, units)
+
+    @functools.cached_property
+    def _atoms(self) -> Atoms | None:
+        model = self._staged.engine_spec()["model"] if isinstance(self.backend.model, BPE) else None
+        seams = model and seams_of(model)
+        return Atoms(seams, model["vocab"]) if model and seams else None
 
     def pieces(self, ids: pa.ListArray) -> pa.ListArray:
         distinct = ids.flatten().dictionary_encode()
@@ -78,16 +100,16 @@ class RustEncoder:
         return lists_of(names.take(distinct.indices), offsets_in(ids))
 
     def _encode_chunks(self, chunks: pa.Array) -> pa.ListArray:
-        if not self._structure.added_words:
+        if not self.structure.added_words:
             return self._by_units(chunks)
-        rows = np.flatnonzero(series(chunks).str.contains(self._structure.added_words))
+        rows = np.flatnonzero(series(chunks).str.contains(self.structure.added_words))
         ids = self._by_units(replace_rows(chunks, rows, pa.repeat("", len(rows))))
         return replace_rows(ids, rows, self.whole_ids(chunks.take(rows)))
 
     def _by_units(self, chunks: pa.Array) -> pa.ListArray:
         units = self.units(chunks)
-        distinct = units.flatten().dictionary_encode()
-        ids = self._known_units(distinct.dictionary).take(distinct.indices)
+        distinct, indices = distinct_of(units.flatten())
+        ids = self._known_units(distinct).take(indices)
         return join_lists(ids, offsets_in(units))
 
 
@@ -113,7 +135,7 @@ class PythonEncoder:
         self._tokenizer = load_tokenizer(staged.folder)
         self._lock = threading.Lock()  # A call switches the tokenizer to its target mode and back.
         self._argument = "text_target" if staged.is_target else "text"
-        self.cuts_at_spaces = staged.structure.cuts_at_spaces
+        self.structure = staged.structure
         self.unit_ids = self.whole_ids
         self.chunk_ids = IdCache(self.whole_ids)
 
@@ -150,11 +172,18 @@ def encoder_for(staged: StagedTokenizer) -> Encoder:
 
 
 def encode(encoder: Encoder, texts: pa.Array, chunks: Chunks) -> pa.ListArray:
-    if not encoder.cuts_at_spaces:
+    if not encoder.structure.cuts_at_spaces:
         return _whole_rows(encoder, texts)
+    chunks = chunks.joined_after(encoder.structure.joins_next)
     ids = join_lists(encoder.chunk_ids(chunks.distinct).take(chunks.indices), chunks.offsets)
-    rows = chunks.rows_matching(JOINS_NEXT_CHUNK)
+    rows = uncut_rows(texts, encoder.structure)
     return replace_rows(ids, rows, _whole_rows(encoder, texts.take(rows)))
+
+
+def uncut_rows(texts: pa.Array, structure: Structure) -> np.ndarray:
+    """Those that a tokenizer which cuts at spaces has to see whole all the same."""
+    pattern = structure.whole_rows
+    return np.flatnonzero(series(texts).str.contains(pattern)) if pattern else np.empty(0, int)
 
 
 def _whole_rows(encoder: Encoder, texts: pa.Array) -> pa.ListArray:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..engine.arrays import id_lists, lengths_in, lists_of, offsets_of
 from .cache import IdCache
 from .chunks import Chunks
-from .encoder import JOINS_NEXT_CHUNK, RustEncoder, encoder_for
+from .encoder import RustEncoder, encoder_for, uncut_rows
 from .staged import StagedTokenizer
 
 _NUMBERS_PER_TOKEN = 4
@@ -27,9 +27,9 @@ class Tokens(NamedTuple):
 
 
 def tokens_of(texts: pa.Array, chunks: Chunks, staged: StagedTokenizer) -> Tokens:
-    uncut = np.arange(len(texts))
-    if staged.structure.cuts_at_spaces:
-        uncut = chunks.rows_matching(JOINS_NEXT_CHUNK)
+    uncut, structure = np.arange(len(texts)), staged.structure
+    if structure.cuts_at_spaces and not structure.marks_each_call:
+        uncut, chunks = uncut_rows(texts, structure), chunks.joined_after(structure.joins_next)
     chunks = chunks.with_whole_rows(uncut, texts)
     described = _cache_for(staged)(chunks.distinct).take(chunks.indices)
     ids, starts, ends, opens = described.flatten().to_numpy().reshape(-1, _NUMBERS_PER_TOKEN).T

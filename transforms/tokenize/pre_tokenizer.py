@@ -6,13 +6,21 @@ import string
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from tokenizers import Tokenizer, decoders
+from tokenizers import Tokenizer
 
-from ..engine.arrays import TEXT, join_lists, lists_of, offsets_in, replace_rows, series
+from ..engine.arrays import (
+    TEXT,
+    distinct_of,
+    join_lists,
+    lists_of,
+    offsets_in,
+    replace_rows,
+    series,
+)
+from .byte_level import plain_units, read_bytes
 from .structure import Structure
 
 UNITS = pa.list_(TEXT)
-_BYTE_LEVEL = decoders.ByteLevel()
 
 # Latin, Greek, Cyrillic and Arabic letters that are a grapheme each and compose with no other.
 _LETTER_RANGES = ((0x41, 0x17F), (0x391, 0x3C9), (0x400, 0x45F), (0x621, 0x64A), (0x671, 0x6D3))
@@ -33,6 +41,13 @@ class PreTokenizer:
         """What starts the unit of a word that follows a space, such as `Ġ`."""
 
     def units(self, chunks: pa.Array) -> pa.ListArray:
+        if self._structure.splits_like_gpt2:
+            rows, plain = plain_units(series(chunks), bool(self._normalizer))
+            others = np.delete(np.arange(len(chunks)), rows)
+            asked = pa.array(map(self._ask_tokenizer, chunks.take(others).to_pylist()), UNITS)
+            return pa.concat_arrays([plain, asked]).take(
+                np.argsort(np.append(rows, others), kind="stable")
+            )
         if not self._structure.cuts_at_punctuation:
             return self._spell(chunks)
         # `Wort,` and `(Wort)` need no more work than `Wort` and the marks.
@@ -49,10 +64,8 @@ class PreTokenizer:
             atoms = replace_rows(
                 atoms, rows, texts.gather(rows).str.extract_all(pattern).to_arrow()
             )
-        distinct = atoms.flatten().dictionary_encode()
-        return join_lists(
-            self._spell(distinct.dictionary).take(distinct.indices), offsets_in(atoms)
-        )
+        distinct, indices = distinct_of(atoms.flatten())
+        return join_lists(self._spell(distinct).take(indices), offsets_in(atoms))
 
     def readable(self, units: pl.Series) -> pl.Series:
         """Units as people read them, without the mark of a space."""
@@ -60,7 +73,7 @@ class PreTokenizer:
         if not self._structure.byte_level:
             return units
         rows = (units.str.len_bytes() != units.str.len_chars()).arg_true()
-        decoded = [_BYTE_LEVEL.decode([unit]) for unit in units.gather(rows).to_list()]
+        decoded = list(map(read_bytes, units.gather(rows).to_list()))
         return units.scatter(rows, pl.Series(decoded, dtype=pl.String))
 
     def _spell(self, atoms: pa.Array) -> pa.ListArray:
@@ -80,6 +93,8 @@ class PreTokenizer:
         return replace_rows(lists_of(spelled.to_arrow(), np.arange(len(atoms) + 1)), others, asked)
 
     def _ask_tokenizer(self, text: str) -> list[str]:
+        if self._adds_own_space and text == " ":
+            return [self.space_mark]
         if self._adds_own_space:
             text = text.removeprefix(" ")
         if self._normalizer:

@@ -1,6 +1,7 @@
 """The shortcuts must give the tokenizer's own ids, whatever the text."""
 
 import json
+import random
 import string
 
 import pyarrow as pa
@@ -21,12 +22,16 @@ from corpusmill.transforms.tokenize.options import TokenizeOptions
 from tests.support import (
     GERMAN_BERT,
     GPT2,
+    MODERN_BERT,
     ROBERTA,
+    SAMPLE,
+    SMOL_LM,
     T5,
     TOKENIZERS,
     XLMR,
     mill,
     odd_texts,
+    read_jsonl,
     shared,
     tokenizer,
 )
@@ -111,7 +116,57 @@ def like_llama_3():
     return variant(GPT2, normalizer=normalizers.NFC(), pre_tokenizer=splitter)
 
 
+def like_llama_2(added=(), **parts):
+    """Trained on whole texts, so that a few of its merges reach over a space."""
+    backend = tokenizers.Tokenizer(
+        tokenizers.models.BPE(unk_token="<unk>", fuse_unk=True, byte_fallback=True)
+    )
+    for part, value in parts.items():
+        setattr(backend, part, value)
+    texts = [row["text"] for row in read_jsonl(SAMPLE)] + ["rang. stranger   19 Größe"] * 30
+    bytes_too = ["<unk>", *(f"<0x{byte:02X}>" for byte in range(0xE0))]
+    trainer = tokenizers.trainers.BpeTrainer(
+        vocab_size=500, special_tokens=bytes_too, show_progress=False
+    )
+    backend.train_from_iterator(texts, trainer)
+    spec = json.loads(backend.to_str()) | {"added_tokens": []}
+    backend = tokenizers.Tokenizer.from_str(json.dumps(spec))
+    backend.add_tokens([tokenizers.AddedToken(token, normalized=False) for token in added])
+    return PreTrainedTokenizerFast(tokenizer_object=backend)
+
+
+TO_MARKS = normalizers.Replace(" ", "▁")
 OTHERS = {
+    "Llama 2's Metaspace": (
+        True,
+        lambda: like_llama_2(
+            ["19"], pre_tokenizer=pre_tokenizers.Metaspace("▁", "first", split=False)
+        ),
+    ),
+    "Llama 2's normalizer": (
+        True,
+        lambda: like_llama_2(
+            ["19"], normalizer=normalizers.Sequence([normalizers.Prepend("▁"), TO_MARKS])
+        ),
+    ),
+    "Gemma's": (
+        True,
+        lambda: like_llama_2(
+            ["\n", "\t\t", "▁▁", "rang"],
+            normalizer=TO_MARKS,
+            pre_tokenizer=pre_tokenizers.Split(" ", "merged_with_previous"),
+        ),
+    ),
+    "tokens that strip": (
+        True,
+        lambda: variant(
+            GPT2, [tokenizers.AddedToken("19", lstrip=True, rstrip=True), "rang Größe"]
+        ),
+    ),
+    "added words after NFC": (
+        True,
+        lambda: variant(GPT2, ["K", "  ", " \n", "e"], normalizer=normalizers.NFC()),
+    ),
     "added words": (True, lambda: variant(GERMAN_BERT, ["rang", "a-b"])),
     "an added phrase": (False, lambda: variant(GERMAN_BERT, ["Impfung Impfung"])),
     "Chinese in words": (
@@ -141,6 +196,36 @@ def test_tokenizers_of_other_shapes(tmp_path, kind):
     staged = stage_tokenizer(str(tmp_path / "saved"), str(tmp_path / "staged"))
     assert staged.structure.cuts_at_spaces == cuts_at_spaces
     assert_same_on_odd_texts(tokenizer(tmp_path / "saved"), staged)
+    posts = [row["text"] for row in read_jsonl(SAMPLE)] + ["\u212a e\u0301 " + "Größe." * 20]
+    assert (
+        ids_of(posts, staged)
+        == tokenizer(tmp_path / "saved")(posts, add_special_tokens=False)["input_ids"]
+    )
+
+
+@pytest.mark.parametrize("name", [GPT2, MODERN_BERT, SMOL_LM])
+def test_sentences_with_no_spaces_in_byte_level_bpe(tmp_path, name):
+    """Enough of them that they are cut into atoms, with every character that takes the short way."""
+    ranges = [(0x21, 0x17F), (0x391, 0x45F), (0x60C, 0x6D3), (0xE01, 0xE4E), (0x2013, 0x2026)]
+    ranges += [(0x3001, 0x30FF), (0x4E00, 0x9FFF), (0xAC00, 0xD7A3), (0xFF01, 0xFF5E)]
+    rng, every = (
+        random.Random(0),
+        [chr(c) for first, last in ranges for c in range(first, last + 1)],
+    )
+    scripts = [
+        "的一是不了人我在有他这中大来上国个到说们",
+        "のにはをたがでてとしれさあるいうもなこーん",
+        "กานรเอมงยวี่้ัิุู",
+    ]
+    texts = [
+        "".join(rng.choices(script, k=80)) + "\x04。" * (n % 9 == 0)
+        for script in scripts
+        for n in range(900)
+    ]
+    staged, reference = stage(tokenizer(name), str(tmp_path / "staged"), name), tokenizer(name)
+    for some in (texts, [f"a{character}a.{character}.1{character}1" for character in every]):
+        assert ids_of(some, staged) == reference(some, add_special_tokens=False)["input_ids"]
+    assert staged.structure.cuts_at_spaces
 
 
 @pytest.mark.parametrize("name", [GERMAN_BERT, ROBERTA, XLMR, T5])
