@@ -1,9 +1,10 @@
 import json
+import random
 import shutil
 
 import pytest
 
-from corpusmill.transforms.read.formats import json_document
+from corpusmill.transforms.read.formats import json_document, json_lines
 from tests.support import CASES, mill, read, texts_in, write_jsonl
 
 EXPECTED = json.loads((CASES / "sources/expected.json").read_text())
@@ -166,3 +167,41 @@ def test_names_in_markup_and_escapes_stay_hidden(tmp_path):
     out = mill(tmp_path, [f"<p>Hallo {mention}</p>", "du <U+0040>geheim"], clean__mentions="mask")
     assert out.column("text") == ["Hallo [USER]", "du [USER]"]
     assert "geheim" not in (out.path / "report.html").read_text()
+
+
+def test_posts_of_x_read_in_blocks_as_they_do_one_by_one(tmp_path, monkeypatch):
+    rng = random.Random(0)
+
+    def post(depth=0):
+        text = rng.choice(["RT @ann_a: cut…", "RT @ä: cut", "RT @ no marker", "plain"])
+        places = [
+            {"text": text},
+            {"full_text": f"{text} whole"},
+            {"text": text, "full_text": "", "extended_tweet": {"full_text": f"{text} long"}},
+            {"text": text, "note_tweet": {"text": f"{text} note"}, "extended_tweet": None},
+        ]
+        found = rng.choice(places) | {"id": rng.randrange(1 << 62), "user": {"name": "a"}}
+        kind = rng.choice(["retweeted", "quoted"])
+        others = [
+            {},
+            {"referenced_tweets": [{"type": kind, "id": "1"}]},
+            *(
+                []
+                if depth
+                else [
+                    {"retweeted_status": post(1)},
+                    {"referenced_tweets": [{"type": kind, **post(1)}]},
+                ]
+            ),
+        ]
+        return found | rng.choice(others) | {"edit_history_tweet_ids": ["1"]}
+
+    rows = [post() for _ in range(3000)]
+    rows[2900] = {"delete": {"status": {"id": 1}}}
+    path = write_jsonl(tmp_path / "stream.jsonl", rows)
+    parsed, parse = [], json_lines._parse
+    monkeypatch.setattr(json_lines, "_parse", lambda *args: parsed.append(1) or parse(*args))
+    in_blocks = read(path, keep_columns="id,user.name")
+    assert len(parsed) < 1000
+    monkeypatch.setattr(json_lines, "_plain_schema", lambda *_: None)
+    assert read(path, keep_columns="id,user.name") == in_blocks

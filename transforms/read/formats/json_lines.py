@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from ...engine.arrays import TEXT, series
@@ -69,7 +70,8 @@ def _plain_schema(records: Records, first: Any) -> pa.Schema | None:
     if selection.adapt or records.reading.options.records or set(records.found) - {twitter.TWITTER}:
         return None
     tree: dict[str, Any] = {}
-    for path in [*records.texts, *selection.others.values()]:
+    texts = [] if records.found and records.reads_posts_of_x else records.texts
+    for path in [*texts, *selection.others.values()]:
         *parents, last = path.split(".")
         value, branch = first, tree
         for key in parents:
@@ -83,14 +85,17 @@ def _plain_schema(records: Records, first: Any) -> pa.Schema | None:
     def fields(branch: dict[str, Any]) -> list[tuple[str, pa.DataType]]:
         return [(k, pa.struct(fields(v)) if isinstance(v, dict) else v) for k, v in branch.items()]
 
-    return pa.schema(fields(tree))
+    of_posts = [] if texts else twitter.arrow_fields()
+    if any(name in tree for name, _ in of_posts):
+        return None
+    return pa.schema(fields(tree) + of_posts)
 
 
 def _read_plain(block: bytes, records: Records, schema: pa.Schema) -> Iterator[pa.Table]:
     """Arrow parses a block in which nothing is odd. Any other is halved, and at last left to Python."""
     reading = records.reading
     text = as_one_text(block)
-    if text is not None and series(text).str.contains("|".join(twitter.MARKERS)).item():
+    if text is not None and not _has_posts(schema) and _may_be_cut_short(text):
         table, middle = None, 0
     else:
         table = _parse_plain(block, records, schema) if text is not None else None
@@ -104,6 +109,14 @@ def _read_plain(block: bytes, records: Records, schema: pa.Schema) -> Iterator[p
         yield from reading.tables(_rows(records, _values(reading, block)))
 
 
+def _has_posts(schema: pa.Schema) -> bool:
+    return "retweeted_status" in schema.names and "includes" in schema.names
+
+
+def _may_be_cut_short(text: pa.Array) -> bool:
+    return bool(series(text).str.contains("|".join(twitter.MARKERS)).item())
+
+
 def _parse_plain(block: bytes, records: Records, schema: pa.Schema) -> pa.Table | None:
     data = np.frombuffer(block.rstrip(), np.uint8)
     starts = np.concatenate([[0], np.flatnonzero(data == ord("\n")) + 1])
@@ -115,15 +128,19 @@ def _parse_plain(block: bytes, records: Records, schema: pa.Schema) -> pa.Table 
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(block) + 1),
             pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore"),
         )
-        while any(map(pa.types.is_struct, table.schema.types)):
-            table = table.flatten()
         table.validate(full=True)  # The parser lets a lone low surrogate through.
     except pa.ArrowInvalid:
         return None
     reading = records.reading
-    values = [table[path] for path in [*records.texts, *reading.selection.others.values()]]
+
+    def column(path: str) -> pa.Array:
+        top, *inner = path.split(".")
+        return pc.struct_field(table[top], inner) if inner else table[top]
+
+    texts = [twitter.texts_in(table)] if _has_posts(schema) else map(column, records.texts)
+    values = [*texts, *map(column, reading.selection.others.values())]
     # A null may be a key in another letter case, which only Python finds.
-    if len(table) != len(starts) or any(column.null_count for column in values):
+    if len(table) != len(starts) or any(own is None or own.null_count for own in values):
         return None
     reading.present.update(reading.selection.others)
     return reading.table(values)

@@ -59,6 +59,11 @@ class Records:
             or (selection.guesses_text and platform in self.found)
         ]
 
+    @property
+    def reads_posts_of_x(self) -> bool:
+        """Whether a post's whole text is read, and else `text`."""
+        return self.texts == ["text"] and self._giving_text == [TWITTER]
+
     def _find_texts(self, records: list[Any]) -> None:
         selection = self.reading.selection
         named = (path for name in selection.texts for path in selection.names_for(name))

@@ -3,6 +3,12 @@
 import re
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...engine.arrays import TEXT, replace_rows, whole
+from ..values import text_array
 from .platform import Export, NoPost, Platform, Record, get, list_at, text_at
 
 MARKERS = (
@@ -23,6 +29,7 @@ _NO_POSTS = {
     ("delete", "status"): "a notice of deletion",
     ("limit", "track"): "a notice of a limit",
 }
+_REFERENCES = ["referenced_posts", "referenced_tweets"]
 _RETWEET = re.compile(r"RT @\w+: ")
 _ORIGINAL = "corpusmill:retweeted"
 
@@ -47,20 +54,60 @@ def _text(record: Record) -> str | NoPost:
     text = _own_text(post) or text_at(record, "noteTweet", "core", "text")
     if not text:
         return NoPost(next((kind for at, kind in _NO_POSTS.items() if get(record, *at)), "no text"))
-    marker = _RETWEET.match(text)
-    places = (
-        (record.get(_ORIGINAL), _reference(post), post.get("retweeted_status")) if marker else ()
-    )
-    original = next(filter(None, map(_own_text, places)), "")
-    return marker[0] + original if marker and original else text
+    if not text.startswith("RT @"):
+        return text
+    places = (record.get(_ORIGINAL), _reference(post), post.get("retweeted_status"))
+    return _completed(text, next(filter(None, map(_own_text, places)), ""))
+
+
+def _completed(retweet: str, original: str) -> str:
+    marker = _RETWEET.match(retweet)
+    return marker[0] + original if marker and original else retweet
 
 
 def _own_text(post: Any) -> str:
     return next(filter(None, (text_at(post, *place) for place in _TEXTS)), "")
 
 
+def arrow_fields() -> list[tuple[str, pa.DataType]]:
+    """What `texts_in` needs of a post."""
+    own = [(key, pa.struct({inner[0]: TEXT}) if inner else TEXT) for key, *inner in _TEXTS]
+    references = [(key, pa.list_(pa.struct([("type", TEXT), *own]))) for key in _REFERENCES]
+    return [*own, *references, ("retweeted_status", pa.struct(own)), ("includes", pa.struct([]))]
+
+
+def texts_in(posts: pa.Table) -> pa.Array | None:
+    """`_text` for a table of `arrow_fields`. None unless each row is a post with a text."""
+    if posts["includes"].null_count < len(posts):
+        return None
+    texts = _own_texts(whole(posts.to_struct_array()))
+    if texts.null_count:
+        return None
+    rows = np.flatnonzero(pc.starts_with(texts, "RT @").to_numpy(zero_copy_only=False))
+    retweets = posts.take(rows)
+    originals = _own_texts(whole(retweets["retweeted_status"]))
+    # Few exports put the retweeted post into the reference, and those take the long way.
+    if any(_own_texts(whole(retweets[key]).flatten()).drop_null() for key in _REFERENCES):
+        found = retweets.select(_REFERENCES).to_pylist()
+        referenced = text_array([_own_text(_reference(post)) or None for post in found])
+        originals = pc.coalesce(referenced, originals)
+    whole_ones = np.flatnonzero(originals.is_valid().to_numpy(zero_copy_only=False))
+    pairs = zip(
+        texts.take(rows[whole_ones]).to_pylist(), originals.drop_null().to_pylist(), strict=True
+    )
+    return replace_rows(texts, rows[whole_ones], text_array([_completed(*pair) for pair in pairs]))
+
+
+def _own_texts(posts: pa.StructArray) -> pa.Array:
+    found = (pc.struct_field(posts, list(place)) for place in _TEXTS)
+    return pc.coalesce(
+        *(pc.if_else(pc.equal(t, ""), None, t) for t in found if t.null_count < len(t)),
+        pa.nulls(len(posts), TEXT),
+    )
+
+
 def _reference(post: Any) -> Any:
-    references = list_at(post, "referenced_posts") or list_at(post, "referenced_tweets")
+    references = next(filter(None, (list_at(post, key) for key in _REFERENCES)), [])
     return next((one for one in references if get(one, "type") in ("retweeted", "reposted")), None)
 
 
