@@ -10,6 +10,9 @@ import pyarrow as pa
 from . import storage
 from .arrays import owners
 
+MOST_BUCKETS = 1024
+"""A part sends a block to each, so with no limit the blocks would grow with the square of the input."""
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -24,8 +27,8 @@ class Layout:
 
     @property
     def buckets(self) -> int:
-        """A power of two: one for every 16 MB up to 64, then one for every 256 MB."""
-        wanted = max(min(self.size >> 24, 64), self.size >> 28, 2)
+        """A power of two: one for every 16 MB up to 64, then one for every 256 MB up to the most."""
+        wanted = min(max(min(self.size >> 24, 64), self.size >> 28, 2), MOST_BUCKETS)
         return 1 << (wanted.bit_length() - 1)
 
     def places(self, positions: np.ndarray) -> tuple[pa.Array, np.ndarray]:

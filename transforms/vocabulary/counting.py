@@ -30,6 +30,7 @@ from .figures import WordFigures
 TOP_WORDS = 1_000_000
 TOP_CANDIDATES = 200_000
 
+_BYTES_AT_ONCE = 64 << 20
 _WORD = r"[\p{L}\p{M}\p{N}]+"
 _NO_WORDS = (
     r"[\p{Latin}0-9_.+\-]*@\w[\p{Latin}0-9_.@\-]*|^ ?RT:?$"
@@ -125,11 +126,19 @@ def _totals(counts: pl.DataFrame) -> pl.DataFrame:
     return counts.group_by("text").agg(pl.exclude("first").sum(), pl.col("first").min())
 
 
+def _totals_in(blocks: list[Block]) -> pl.DataFrame:
+    """A bucket's memory follows its distinct words, and not the number of parts that have them."""
+    totals: list[pl.DataFrame] = []
+    for counts in exchange.gather_in_pieces(blocks, _BYTES_AT_ONCE):
+        totals = [_totals(pl.concat([*totals, pl.DataFrame(counts)]))]
+    return totals[0]
+
+
 def count_units(
     bucket: tuple[int, list[Block]], checkpoint: Checkpoint, counting: Counting
 ) -> Addressed:
     number, blocks = bucket
-    chunks = _totals(pl.DataFrame(exchange.gather(blocks)))
+    chunks = _totals_in(blocks)
     return _send_units(chunks, counting, checkpoint, f"units-{counting.columns[0]}-{number}")
 
 
@@ -187,7 +196,7 @@ def total_units(
 ) -> WordCounts:
     number, blocks = bucket
     encoder = encoder_for(staged)
-    units = _totals(pl.DataFrame(exchange.gather(blocks)))
+    units = _totals_in(blocks)
     ids = encoder.unit_ids(units["text"].to_arrow())
     units = units.with_columns(
         ids=series(ids), length=lengths_in(ids), word=encoder.readable(units["text"])
