@@ -1,13 +1,16 @@
 """The best k candidates for each query, exact or by hashing, a tile at a time."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from .mapping import unit_length
 from .options import LshOptions
 
 _TILE_QUERIES = 512
 _TILE_CANDIDATES = 2048
+_LEAST_IN_A_BUCKET, _ROUNDS = 64, 8
 
 Tile = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Rows of the queries, rows of the candidates, and the cosines between them."""
@@ -60,21 +63,38 @@ class Best:
         return np.where(ids >= 0, scores, 0).sum(axis=1) / np.maximum((ids >= 0).sum(axis=1), 1)
 
 
-def tiles(queries: np.ndarray, candidates: np.ndarray, lsh: LshOptions | None) -> Iterator[Tile]:
-    """Both have unit length. With `lsh`, only vectors in one bucket of a table meet."""
-    if lsh is None:
-        yield from _all_pairs(
-            queries, np.arange(len(queries)), candidates, np.arange(len(candidates))
-        )
+class Buckets(NamedTuple):
+    """Vectors by their nearest centre, which serves as a hash that follows the data."""
+
+    centres: np.ndarray
+    numbers: np.ndarray
+    probes: int
+    """How many of its nearest buckets a query is compared with."""
+
+    @staticmethod
+    def of(vectors: np.ndarray, lsh: LshOptions) -> "Buckets":
+        """By k-means on the sphere."""
+        count = min(1 << lsh.bits, len(vectors) // _LEAST_IN_A_BUCKET + 1)
+        centres = vectors[np.random.default_rng(0).permutation(len(vectors))[:count]]
+        for _ in range(_ROUNDS):
+            order, numbers, starts = _grouped((vectors @ centres.T).argmax(axis=1))
+            centres[numbers] = unit_length(np.add.reduceat(vectors[order], starts))
+        return Buckets(centres, (vectors @ centres.T).argmax(axis=1), lsh.tables)
+
+
+def tiles(queries: np.ndarray, candidates: np.ndarray, buckets: Buckets | None) -> Iterator[Tile]:
+    """Both have unit length. With the candidates' `buckets`, a query meets those in its nearest ones."""
+    if buckets is None or buckets.probes >= len(buckets.centres):
+        rows, ids = np.arange(len(queries)), np.arange(len(candidates))
+        yield from _all_pairs(queries, rows, candidates, ids)
         return
-    random = np.random.default_rng(0)
-    for _ in range(lsh.tables):
-        planes = random.standard_normal((queries.shape[1], lsh.bits), np.float32)
-        ours, theirs = _buckets(queries, planes), _buckets(candidates, planes)
-        for code in sorted(ours.keys() & theirs.keys()):
-            yield from _all_pairs(
-                queries[ours[code]], ours[code], candidates[theirs[code]], theirs[code]
-            )
+    nearness = queries @ buckets.centres.T
+    least = np.partition(nearness, -buckets.probes, axis=1)[:, -buckets.probes]
+    is_probed = np.ascontiguousarray(least <= nearness.T)
+    order, numbers, starts = _grouped(buckets.numbers)
+    for number, ids in zip(numbers, np.split(order, starts[1:]), strict=True):
+        rows = np.flatnonzero(is_probed[number])
+        yield from _all_pairs(queries[rows], rows, candidates[ids], ids)
 
 
 def _all_pairs(
@@ -87,8 +107,7 @@ def _all_pairs(
             yield rows[own], ids[some], queries[own] @ candidates[some].T
 
 
-def _buckets(vectors: np.ndarray, planes: np.ndarray) -> dict[int, np.ndarray]:
-    codes = (vectors @ planes > 0) @ (1 << np.arange(planes.shape[1]))
-    order = np.argsort(codes, kind="stable")
-    distinct, starts = np.unique(codes[order], return_index=True)
-    return dict(zip(distinct.tolist(), np.split(order, starts[1:]), strict=False))
+def _grouped(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """[5, 2, 5] -> the order [1, 0, 2], the distinct numbers [2, 5], and their starts [0, 1] in it"""
+    order = np.argsort(numbers, kind="stable")
+    return order, *np.unique(numbers[order], return_index=True)

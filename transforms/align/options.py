@@ -18,9 +18,9 @@ class DescentOptions(Options):
 
 class LshOptions(Options):
     tables: int = Field(default=16, gt=0, le=256)
-    """More tables find more neighbours, and take longer."""
-    bits: int = Field(default=6, gt=0, le=16)
-    """Hyperplanes in each table. Each one halves the comparisons."""
+    """In how many of its nearest buckets a word is looked up. More find more neighbours, and take longer."""
+    bits: int = Field(default=8, gt=0, le=16)
+    """Each block of vectors is sorted into up to 2 to this power buckets. One more halves the comparisons."""
 
 
 class AlignOptions(Options):

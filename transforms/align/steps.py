@@ -17,7 +17,7 @@ from ..engine.receipts import staged_file
 from .figures import SearchFigures
 from .indexing import Index, VectorBlock
 from .mapping import Mapping, Sums, fit, prepared, unit_length
-from .neighbours import Best, tiles
+from .neighbours import Best, Buckets, tiles
 from .options import AlignOptions, LshOptions
 from .vectors import as_table, matrix_of
 
@@ -37,6 +37,12 @@ class Context:
 
     def mapped(self, block: VectorBlock) -> np.ndarray:
         return matrix_of(tables.load(self.path(block, "arrow")))
+
+    def buckets(self, block: VectorBlock, lsh: LshOptions | None) -> Buckets | None:
+        if lsh is None:
+            return None
+        saved = np.load(io.BytesIO(storage.read(self.path(block, "npz"))))
+        return Buckets(saved["centres"], saved["numbers"], lsh.tables)
 
     @property
     def lsh(self) -> LshOptions | None:
@@ -82,6 +88,10 @@ def map_block(block: VectorBlock, mapping: Mapping, context: Context) -> VectorB
     vectors = prepared(matrix_of(table), context.index.means[block.side], context.options)
     mapped = (vectors @ (mapping.source, mapping.target)[block.side]).astype(np.float32)
     tables.save(context.path(block, "arrow"), as_table(table["word"], unit_length(mapped)))
+    if context.lsh:
+        buckets, saved = Buckets.of(context.mapped(block), context.lsh), io.BytesIO()
+        np.savez(saved, allow_pickle=False, centres=buckets.centres, numbers=buckets.numbers)
+        storage.write(context.path(block, "npz"), saved.getvalue())
     lines = pl.DataFrame(mapped, orient="row").insert_column(0, pl.Series("word", table["word"]))
     text = lines.write_csv(separator=" ", include_header=False, quote_style="never")
     storage.write(context.path(block, "vec"), text.encode())
@@ -94,7 +104,8 @@ def measure_crowding(block: VectorBlock, context: Context, _: object) -> VectorB
         queries = context.mapped(block)
         best = Best(len(queries), CSLS_NEIGHBOURS)
         for other in context.index.side(0):
-            for rows, ids, cosines in tiles(queries, context.mapped(other), context.lsh):
+            buckets = context.buckets(other, context.lsh)
+            for rows, ids, cosines in tiles(queries, context.mapped(other), buckets):
                 best.offer(rows, ids + other.start, cosines)
         tables.save(
             context.path(block, "crowding"), pa.table({"mean": best.mean().astype(np.float32)})
@@ -110,7 +121,9 @@ def _search(
     for other in context.index.side(1):
         if uses_csls:
             penalties = tables.load(context.path(other, "crowding"))["mean"].to_numpy() / 2
-        for rows, ids, cosines in tiles(queries, context.mapped(other), lsh):
+        for rows, ids, cosines in tiles(
+            queries, context.mapped(other), context.buckets(other, lsh)
+        ):
             if uses_csls:
                 nearest.offer(rows, ids + other.start, cosines)
                 cosines -= penalties[ids]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from corpusmill.pipelines import InputError
 from corpusmill.transforms.align import neighbours
 from corpusmill.transforms.align.mapping import Sums, descend, unit_length
-from corpusmill.transforms.align.neighbours import Best, tiles
+from corpusmill.transforms.align.neighbours import Best, Buckets, tiles
 from corpusmill.transforms.align.options import DescentOptions, LshOptions
 
 RANDOM = np.random.default_rng(0)
@@ -38,7 +38,7 @@ def test_gradient_descent_converges_to_least_squares_and_heeds_its_limits():
 
 def search(queries, candidates, k, lsh=None):
     best = Best(len(queries), k)
-    for tile in tiles(queries, candidates, lsh):
+    for tile in tiles(queries, candidates, lsh and Buckets.of(candidates, lsh)):
         best.offer(*tile)
     return best.result()[0]
 
@@ -65,4 +65,4 @@ def test_more_tables_find_more_neighbours():
         (search(queries, candidates, 1, LshOptions(tables=n))[:, 0] == np.arange(2000)).mean()
         for n in (1, 16)
     )
-    assert few < 0.5 and many > 0.95
+    assert few < 0.7 and many > 0.95
