@@ -40,6 +40,8 @@ def cleaning_step(options: CleanOptions) -> Step:
 
 def clean_rows(batch: Batch, cleaner: Cleaner) -> Batch:
     batch = with_pseudonyms(batch, cleaner.options, cleaner.key_check)
+    if batch.keeps_all:  # Nothing is dropped or reported, and that account is most of a short call.
+        return batch.with_columns({n: cleaner(series(batch[n])).to_arrow() for n in batch.texts})
     batch = hiding.withhold_dropped(batch, cleaner.options)
     return drop_empty(batch, clean_columns(batch, cleaner))
 

@@ -61,7 +61,7 @@ class Batch:
     findings: Findings = field(default_factory=Findings)
     layout_file: str | None = None
     keeps_all: bool = False
-    """For serving, where every text gets an answer: `drop` then does nothing."""
+    """For serving, where every text gets an answer: `drop` then does nothing, and no figures are noted."""
     metadata: dict[str, str] | None = None
     """For the schema of the dataset's files."""
     rules_by_row: dict[int, list[str]] | None = None

@@ -23,6 +23,8 @@ from .staged import VOCABULARY_SIZE, StagedTokenizer
 from .windows import Windows
 
 _PADDED_TOKENS_AT_ONCE = 1 << 22
+_FEW_BYTES = 4000
+"""The tokenizer is done with so little text before its words have been looked up."""
 _EXACT_LENGTHS = 1 << 10
 """Longer rows are counted in steps that grow with them, to keep the histogram small."""
 
@@ -59,8 +61,11 @@ def with_windows(
 
 def text_ids(batch: Batch, name: str, staged: StagedTokenizer) -> pa.ListArray:
     """A text column's ids, before truncation and special tokens."""
-    ids = encode(encoder_for(staged), batch[name], Chunks.of(batch, name))
-    note_ids(batch, name, staged, ids)
+    encoder, texts = encoder_for(staged), batch[name]
+    is_few = texts.nbytes < _FEW_BYTES
+    ids = encoder.whole_ids(texts) if is_few else encode(encoder, texts, Chunks.of(batch, name))
+    if not batch.keeps_all:
+        note_ids(batch, name, staged, ids)
     return ids
 
 
@@ -122,6 +127,8 @@ def note_lengths(
     batch: Batch, name: str, lengths: np.ndarray, kept: np.ndarray, frame: Frame
 ) -> None:
     """`kept` is the number of each row's tokens that are written."""
+    if batch.keeps_all:
+        return
     framed = lengths.astype(np.int64) + len(frame.before) + len(frame.after)
     step = 1 << np.log2(np.maximum(framed // (_EXACT_LENGTHS // 2), 1)).astype(np.int64)
     figures = TokenFigures(
