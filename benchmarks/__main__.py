@@ -3,69 +3,98 @@
 import argparse
 import shlex
 import shutil
+import string
 import sys
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 
-from .cases import CASES, MAKERS
-from .measure import measure
+from .cases import CASES, FIXTURES, MAKERS
+from .corpora import Maker
+from .made_up import write_data
+from .measure import Measurement, measure
 
 
-def corpus(name: str, rows: int, data: Path, scratch: Path) -> Path:
-    folder = scratch / f"{name}-{rows}"
+def made(maker: Maker, folder: Path, rows: int, data: Path) -> Path:
     if not folder.exists():
-        partial = scratch / "partial"
+        partial = folder.with_name(f"{folder.name}.partial")
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
-        MAKERS[name](data, partial, rows)
+        maker(data, partial, rows)
         partial.rename(folder)
     return folder
 
 
-def main() -> None:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"default: all, which are {', '.join(CASES)}")
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the real data")
-    parser.add_argument(
-        "--peers", help="the Python that has the peers; without it they are left out"
-    )
-    parser.add_argument("--scale", type=float, default=1, help="multiplies each case's rows")
-    parser.add_argument("--skip", action="append", default=[], help="a run to leave out")
-    parser.add_argument("--patience", type=float, help="stop a run at this multiple of the first")
-    parser.add_argument("--scratch", type=Path, default=Path(".cache/benchmarks"))
+    add = parser.add_argument
+    add("cases", nargs="*", help=f"default: all, which are {', '.join(CASES)}")
+    add("--data", type=Path, default=Path("../shared/data"), help="the real data, if there is any")
+    add("--peers", help="the Python that has the peers; without it they are left out")
+    add("--scale", type=float, default=1, help="multiplies each case's rows")
+    add("--repeats", type=int, default=1, help="gives the median of so many rounds")
+    add("--skip", action="append", default=[], help="a run to leave out")
+    add("--patience", type=float, help="stop a run at this multiple of the first")
+    add("--scratch", type=Path, default=Path(".cache/benchmarks"))
     args = parser.parse_args()
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"no such case: {', '.join(unknown)}")
     if not args.data.is_dir():
-        parser.error(f"{args.data} does not exist. docs/performance.md says what --data must hold.")
+        print(f"There is no {args.data}, so the text is made up.", file=sys.stderr)
+        args.scratch /= "made-up"
+        args.data = made(write_data, args.scratch / "data", 0, args.data)
+    return args
 
-    print(
-        "| case | rows | run | wall s | CPU s | peak MB | against the first |\n"
-        + "| --- " * 7
-        + "|"
-    )
-    outputs = args.scratch / "outputs"
+
+def words_of(
+    command: str, corpus: Path, rows: int, out: Path, args: argparse.Namespace
+) -> list[str]:
+    places = {
+        "in": corpus,
+        "out": out,
+        "python": sys.executable,
+        "corpusmill": Path(sys.executable).with_name("corpusmill"),
+        "peers": args.peers,
+    }
+    for name in {field for _, field, _, _ in string.Formatter().parse(command)} & FIXTURES.keys():
+        places[name] = made(FIXTURES[name], args.scratch / f"{name}-{rows}", rows, args.data)
+    return [word.format(**places) for word in shlex.split(command)]
+
+
+def time_case(name: str, args: argparse.Namespace) -> None:
+    """The runs take turns, so that a slow spell of the machine strikes them alike."""
+    case, out = CASES[name], args.scratch / "output"
+    rows = max(int(case.rows * args.scale), min(case.rows, 1000))
+    corpus = made(MAKERS[case.corpus], args.scratch / f"{case.corpus}-{rows}", rows, args.data)
+    runs = {
+        label: words_of(command, corpus, rows, out, args)
+        for label, command in case.runs.items()
+        if label not in args.skip and (args.peers or "{peers}" not in command)
+    }
+    results: dict[str, list[Measurement | None]] = defaultdict(list)
+    for _ in range(args.repeats):
+        patience = None
+        for label, words in runs.items():
+            shutil.rmtree(out, ignore_errors=True)
+            results[label].append(result := measure(words, patience))
+            if result and args.patience and not patience:
+                patience = result.wall * args.patience
+    first = None
+    for label, own in results.items():
+        figures = f"stopped | | | over {args.patience}×"
+        if None not in own:
+            wall, cpu, megabytes = map(median, zip(*own, strict=True))
+            first = first or wall
+            figures = f"{wall:.2f} | {cpu:.1f} | {megabytes:,.0f} | {wall / first:.2f}×"
+        print(f"| {name} | {rows:,} | {label} | {figures} |", flush=True)
+
+
+def main() -> None:
+    args = parse_arguments()
+    print("| case | rows | run | wall s | CPU s | peak MB | against the first |")
+    print("| --- " * 7 + "|")
     for name in args.cases or CASES:
-        case, first = CASES[name], None
-        rows = max(int(case.rows * args.scale), 1000)
-        places = {
-            "in": corpus(case.corpus, rows, args.data, args.scratch),
-            "python": sys.executable,
-            "corpusmill": Path(sys.executable).with_name("corpusmill"),
-            "peers": args.peers,
-        }
-        shutil.rmtree(outputs, ignore_errors=True)
-        for number, (label, command) in enumerate(case.runs.items()):
-            if label in args.skip or ("{peers}" in command and not args.peers):
-                continue
-            words = [w.format(**places, out=outputs / str(number)) for w in shlex.split(command)]
-            patience = first * args.patience if first and args.patience else None
-            if result := measure(words, patience):
-                wall, cpu, megabytes = result
-                first = first or wall
-                figures = f"{wall:.2f} | {cpu:.1f} | {megabytes:,.0f} | {wall / first:.2f}×"
-            else:
-                figures = f"stopped at {patience:.0f} | | | over {args.patience:g}×"
-            print(f"| {name} | {rows:,} | {label} | {figures} |", flush=True)
+        time_case(name, args)
 
 
 if __name__ == "__main__":

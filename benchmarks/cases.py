@@ -5,17 +5,15 @@ from typing import NamedTuple
 from corpusmill.pipelines.runners.pool import WORKER_ENVIRONMENT
 
 from . import corpora
+from .made_up import SCRIPTS
 
 BERT, GPT2, XLMR = (
     "google-bert/bert-base-german-cased",
     "openai-community/gpt2",
     "FacebookAI/xlm-roberta-base",
 )
-_API = (
-    "{python} -c \"from corpusmill.pipelines import run; run(dict(input=dict(paths='{in}'), "
-    f"output=dict(path='{{out}}'), tokenizer='{BERT}', vocabulary=dict(add=900), "
-    'tokenize=dict(max_length=128), workers=2))"'
-)
+MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
+MODERN_BERT, PYTHIA = "answerdotai/ModernBERT-base", "EleutherAI/pythia-70m"
 _AS_A_WORKER = " ".join(["env", *map("=".join, WORKER_ENVIRONMENT.items()), "{python}"])
 
 
@@ -27,22 +25,17 @@ class Case(NamedTuple):
 
 
 FORMATS = ("csv", "parquet", "arrow", "json", "jsonl.gz", "txt", "xlsx")
-MAKERS: dict[str, corpora.Maker] = {ending: corpora.in_format(ending) for ending in FORMATS} | {
-    name: getattr(corpora, name)
-    for name in (
-        "posts",
-        "one_file",
-        "tiny_files",
-        "mojibake",
-        "no_spaces",
-        "documents",
-        "crawl",
-        "pairs",
-        "entities",
-        "vectors",
-        "finished_output",
-    )
+_CORPORA = (
+    "posts", "one_file", "tiny_files", "mojibake", "labelled", "documents", "crawl", "pairs",
+    "entities", "vectors", "finished_output",
+)  # fmt: skip
+MAKERS: dict[str, corpora.Maker] = {
+    **{name: getattr(corpora, name) for name in _CORPORA},
+    **{ending: corpora.in_format(ending) for ending in FORMATS},
+    **{script: corpora.in_script(script) for script in SCRIPTS},
 }
+FIXTURES = {name: getattr(corpora, name) for name in ("api_records", "like_llama", "test_set")}
+"""Further folders that a command can name, as in {test_set}."""
 
 
 def ours(
@@ -75,9 +68,57 @@ def _beside_datasets(corpus: str, rows: int, tokenizer: str = BERT) -> Case:
     return Case(corpus, rows, {"corpusmill": ours(tokenizer=tokenizer), "datasets": theirs})
 
 
-def _with_tokenizer(name: str) -> Case:
-    runs = {"corpusmill": ours(tokenizer=name), "not extended": ours(tokenizer=name, add=0)}
-    return Case("posts", 2_000_000, runs | {"datasets": peer("datasets", f"--tokenizer {name}")})
+def _from_python(way: str) -> str:
+    return f"{{python}} -m benchmarks.interfaces {way} {{in}} {{out}}"
+
+
+def _interfaces(rows: int) -> Case:
+    runs = {
+        "command line": ours("input.keep_columns=id"),
+        "run": _from_python("files"),
+        "run, a frame": _from_python("frame"),
+        "FromRows, dicts": _from_python("from_dicts"),
+        "FromRows, tables": _from_python("from_tables"),
+        "datasets": peer("datasets"),
+    }
+    return Case("posts", rows, runs)
+
+
+def _serving(rows: int, how: str) -> Case:
+    runs = {
+        "Preprocessor": _from_python(f"serving-{how}"),
+        "plain rules": _from_python(f"plain-{how}"),
+    }
+    return Case("posts", rows, runs)
+
+
+def _features(rows: int) -> Case:
+    """Each beside the main job without it."""
+    settings = {
+        "TFRecord": ["output.formats=tfrecord"],
+        "JSON Lines and CSV": ["output.formats=[jsonl,csv]"],
+        "Megatron": ["output.formats=megatron"],
+        "packed": ["tokenize.pack=true"],
+        "padded": ["tokenize.padding=max_length"],
+        "windows": ["tokenize.overflow=windows"],
+        "shuffled": ["shuffle=true"],
+        "stratified classes": [
+            "task=classification",
+            "split.train=0.9",
+            "split.test=0.1",
+            "stratify_by=label",
+        ],
+        # Nearly all rows stay, so that the filter's cost is not offset by less work after it.
+        "languages": ["filter.languages=[de,en,ar,hi,fa]"],
+        "spam filters": ["filter.retweets=true", "filter.max_tag_share=0.5", "filter.min_words=3"],
+        "personal data": ["clean.personal=mask"],
+        "a step of one's own": ["steps=benchmarks.interfaces:lower_case"],
+        "near-duplicates": ["dedup.near=true"],
+        "against a test set": ["dedup.against={test_set}"],
+        "overlap with a test set": ["dedup.overlap={test_set}"],
+    }
+    runs = {name: ours(*own) for name, own in settings.items()}
+    return Case("labelled", rows, {"main job": ours(), **runs, "no tokenizer": _RUN})
 
 
 def _alignment(*settings: str) -> str:
@@ -94,36 +135,42 @@ CASES = {
         {
             "corpusmill": ours("input.keep_columns=id"),
             **{name: peer(name) for name in ("datasets", "datatrove", "script")},
-            "Python API": _API,
-            "one worker": ours("input.keep_columns=id", workers=1),
-            "not extended": ours(add=0),
-            "TFRecord": ours("input.keep_columns=id", "output.formats=tfrecord"),
-            "packed": ours("tokenize.pack=true"),
-        },
-    ),
-    "language-and-personal": Case(
-        "posts",
-        2_000_000,
-        {
-            "corpusmill": ours(),
-            # Nearly all rows stay, so that the filter's cost is not offset by less work after it.
-            "languages": ours("filter.languages=[de,en,ar,hi,fa]"),
-            "German only": ours("filter.languages=de"),
-            "personal": ours("clean.personal=mask"),
         },
     ),
     "20-million": Case("posts", 20_000_000, {"corpusmill": ours("input.keep_columns=id")}),
-    "gpt2": _with_tokenizer(GPT2),
-    "xlm-r": _with_tokenizer(XLMR),
-    "small": Case(
+    "tokenizers": Case(
+        "posts",
+        2_000_000,
+        {
+            "German BERT": ours(),
+            "German BERT with masks": ours("clean.mentions=mask", "clean.links=mask"),
+            "GPT-2": ours(tokenizer=GPT2),
+            "ModernBERT": ours(tokenizer=MODERN_BERT),
+            "Pythia": ours(tokenizer=PYTHIA),
+            "like Llama": ours(tokenizer="{like_llama}"),
+            "XLM-R": ours(tokenizer=XLMR),
+        },
+    ),
+    "features": _features(500_000),
+    "features-small": _features(1000),
+    "interfaces": _interfaces(200_000),
+    "interfaces-small": _interfaces(1000),
+    "serving-one": _serving(1000, "each"),
+    "serving-many": _serving(100_000, "all"),
+    "start": Case(
         "posts",
         1000,
         {
-            "corpusmill": ours(),
-            "datasets": peer("datasets"),
-            "Python API": _API,
             "preview": f"{{corpusmill}} preview --input {{in}} --tokenizer {BERT}",
             "--help": "{corpusmill} --help",
+        },
+    ),
+    "api-records": Case(
+        "posts",
+        1_000_000,
+        {
+            "id and text": _from_python("reading"),
+            "API records": _from_python("reading").replace("{in}", "{api_records}"),
         },
     ),
     "documents": Case(
@@ -153,9 +200,11 @@ CASES = {
             "corpusmill, exact": f"{_CRAWL} --set input.extractor=exact",
         },
     ),
-    "no-spaces": _beside_datasets("no_spaces", 200_000),
-    "no-spaces-gpt2": _beside_datasets("no_spaces", 200_000, GPT2),
-    "no-spaces-xlm-r": _beside_datasets("no_spaces", 200_000, XLMR),
+    **{
+        f"{script.lower()}-{name}": _beside_datasets(script, 200_000, tokenizer)
+        for script in SCRIPTS
+        for name, tokenizer in {"bert": MULTILINGUAL_BERT, "gpt2": GPT2, "xlm-r": XLMR}.items()
+    },
     "mojibake": _beside_datasets("mojibake", 200_000),
     "tiny-files": _beside_datasets("tiny_files", 100_000),
     "one-file": Case("one_file", 400_000, {"corpusmill": ours()}),
@@ -190,6 +239,5 @@ CASES = {
         1_000_000,
         {"corpusmill": ours("dedup.near=true", add=0), "datatrove": other_peer("minhash")},
     ),
-    "align": Case("vectors", 50_000, {"exact": _alignment(), "lsh": _alignment("search=lsh")}),
-    "align-200k": Case("vectors", 200_000, {"exact": _alignment()}),
+    "align": Case("vectors", 200_000, {"lsh": _alignment("search=lsh"), "exact": _alignment()}),
 }

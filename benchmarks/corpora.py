@@ -10,7 +10,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import accumulate, count, islice
+from itertools import accumulate, count, islice, starmap
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ import numpy as np
 import polars as pl
 
 from tests.documents import record, response
+
+from .made_up import unspaced_posts
 
 Maker = Callable[[Path, Path, int], None]
 """Takes the real data's folder, the folder to fill, and the number of rows."""
@@ -73,12 +75,61 @@ posts = _from_posts(str)
 one_file = _from_posts(str, files=1)
 tiny_files = _from_posts(str, files=None)
 mojibake = _from_posts(lambda post: post.replace("e", "é").encode().decode("latin-1"))
-no_spaces = _from_posts(
-    lambda post: (
-        "".join(chr(0x4E00 + sum(w.encode()) * n % 3000) for w in post.split() for n in (1, 7))
-        + "。"
+
+
+def in_script(script: str) -> Maker:
+    def make(_: Path, folder: Path, rows: int) -> None:
+        _write(folder, ({"text": post} for post in unspaced_posts(script)), rows)
+
+    return make
+
+
+def api_records(data: Path, folder: Path, rows: int) -> None:
+    """As version 2 of X's API gives them, a post a line."""
+
+    def record(number: int, post: str) -> dict[str, Any]:
+        counts = dict.fromkeys(
+            ("retweet_count", "reply_count", "like_count", "quote_count"), number % 97
+        )
+        found = {"text": post, "edit_history_tweet_ids": [str(number)], "public_metrics": counts}
+        found |= {
+            "author_id": str(number * 7919),
+            "lang": "de",
+            "created_at": "2021-03-01T12:00:00.000Z",
+        }
+        if number % 3 == 0:
+            kind = "retweeted" if post.startswith("RT @") else "replied_to"
+            found["referenced_tweets"] = [{"type": kind, "id": str(number * 31)}]
+        return found
+
+    _write(folder, starmap(record, enumerate(_posts(data, seed=rows))), rows)
+
+
+def labelled(data: Path, folder: Path, rows: int) -> None:
+    _write(folder, ({"text": p, "label": "abc"[len(p) % 3]} for p in _posts(data, seed=rows)), rows)
+
+
+def test_set(data: Path, folder: Path, _: int) -> None:
+    _write(folder, ({"text": post} for post in _posts(data, seed=1)), 20_000, files=1)
+
+
+def like_llama(data: Path, folder: Path, _: int) -> None:
+    """A tokenizer built as Llama 2's is: BPE with bytes to fall back on, and no splitter."""
+    import tokenizers
+    from tokenizers.pre_tokenizers import Metaspace
+    from transformers import PreTrainedTokenizerFast
+
+    backend = tokenizers.Tokenizer(tokenizers.models.BPE(unk_token="<unk>", byte_fallback=True))
+    backend.pre_tokenizer = Metaspace()
+    first = ["<unk>", *(f"<0x{byte:02X}>" for byte in range(256))]
+    trainer = tokenizers.trainers.BpeTrainer(
+        vocab_size=32_000, special_tokens=first, show_progress=False
     )
-)
+    backend.train_from_iterator(islice(_posts(data, seed=0), 50_000), trainer)
+    backend.pre_tokenizer = Metaspace(prepend_scheme="first", split=False)
+    spec = json.loads(backend.to_str()) | {"added_tokens": []}
+    backend = tokenizers.Tokenizer.from_str(json.dumps(spec))
+    PreTrainedTokenizerFast(tokenizer_object=backend, unk_token="<unk>").save_pretrained(folder)
 
 
 def finished_output(data: Path, folder: Path, rows: int) -> None:
@@ -209,12 +260,20 @@ def entities(data: Path, folder: Path, rows: int) -> None:
 
 
 def vectors(_: Path, folder: Path, rows: int) -> None:
-    """Random vectors, and a rotation of them with as much noise as real translations have."""
-    rng = np.random.default_rng(rows)
-    source = rng.standard_normal((rows, 300), np.float32)
-    target = (source + 1.2 * rng.standard_normal(source.shape, np.float32)) @ np.linalg.qr(
-        source[:300]
-    )[0]
+    """The embeddings of XLM-R's vocabulary in a small model, and a rotation of them with noise.
+
+    A word and its translation then have a cosine of about 0.65, as real ones do.
+    """
+    from huggingface_hub import hf_hub_download
+    from safetensors import safe_open
+
+    model = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    with safe_open(hf_hub_download(model, "model.safetensors"), "np") as weights:
+        source = weights.get_tensor("embeddings.word_embeddings.weight")[:rows]
+    rng, source = np.random.default_rng(rows), source - source.mean(axis=0)
+    source /= source.std(axis=1, keepdims=True)
+    rotation = np.linalg.qr(rng.standard_normal((source.shape[1],) * 2, np.float32))[0]
+    target = (source + 1.2 * rng.standard_normal(source.shape, np.float32)) @ rotation
     for name, matrix in {"source": source, "target": target}.items():
         table = pl.DataFrame(matrix).insert_column(
             0, pl.Series("word", [f"w{n}" for n in range(rows)])

@@ -1,6 +1,7 @@
 """Times a command and all the processes that it starts."""
 
 import contextlib
+import re
 import resource
 import subprocess
 import tempfile
@@ -24,7 +25,10 @@ def _children_cpu() -> float:
 
 
 def measure(command: list[str], patience: float | None) -> Measurement | None:
-    """None if the command was stopped after `patience` seconds."""
+    """None if the command was stopped after `patience` seconds.
+
+    A command whose last line is `seconds: 1.5` has timed its own work, without its start.
+    """
     peak, ended = 0, threading.Event()
     seen: dict[int, float] = {}  # getrusage misses the children of a process that nobody waits for.
 
@@ -50,8 +54,10 @@ def measure(command: list[str], patience: float | None) -> Measurement | None:
             return None
         finally:
             ended.set()
+        log.seek(0)
+        printed = log.read().decode(errors="replace")
         if status:
-            log.seek(0)
-            raise RuntimeError(f"{command} failed:\n{log.read().decode(errors='replace')[-3000:]}")
-    wall = time.perf_counter() - start
+            raise RuntimeError(f"{command} failed:\n{printed[-3000:]}")
+    own = re.search(r"(?m)^seconds: (\S+)\s*\Z", printed)
+    wall = float(own[1]) if own else time.perf_counter() - start
     return Measurement(wall, max(_children_cpu() - cpu, sum(list(seen.values()))), peak / 1e6)
