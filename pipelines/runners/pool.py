@@ -74,8 +74,13 @@ def _cause_of_death(status: int) -> str:
 
 
 def _import_stages() -> None:
+    import pyarrow
+
     from ...transforms.read import sources  # noqa: F401
+    from ...transforms.vocabulary import counting  # noqa: F401
     from ...transforms.write import shards  # noqa: F401
+
+    pyarrow.array([])  # Its first call imports pandas.
 
 
 def call_in_own_process(credentials: Credentials, function: Callable[..., Any], *args: Any) -> Any:

@@ -126,11 +126,13 @@ def _run(
     for step in steps:
         # Outside a group, a step changes so many rows that a gate would only add a scan.
         gated = step.gate and (grouped or isinstance(step, GatedSteps))
-        hits = texts.str.contains(step.gate).arg_true() if gated else None
-        if hits is not None and hits.is_empty():
+        hits = _rows_where(texts.str.contains(step.gate)) if gated else None
+        if hits is not None and not len(hits):
             continue
+        if hits is not None and len(hits) == len(texts):
+            hits = None
         before = texts if hits is None else texts.gather(hits)
-        hit_rows = rows if hits is None else rows[hits.to_numpy()]
+        hit_rows = rows if hits is None else rows[hits]
         if isinstance(step, GatedSteps):
             after = _run(step.steps, before, hit_rows, unsettled, observe, grouped=True)
         else:
@@ -142,6 +144,11 @@ def _run(
                 observe(step, changed_rows, before.filter(changed), after.filter(changed))
         texts = after if hits is None else texts.clone().scatter(hits, after)
     return texts
+
+
+def _rows_where(flags: pl.Series) -> np.ndarray:
+    """`arg_true` runs as a query, which for one post costs as much as the pattern did."""
+    return np.flatnonzero(flags.to_numpy())
 
 
 def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:

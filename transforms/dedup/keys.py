@@ -109,7 +109,8 @@ def _joined(sides: list[pa.Array]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _digests_without_spaces(content: np.ndarray) -> np.ndarray:
-    return _digests(content.tobytes().translate(None, b" ").split(_ROW_END)[:-1])
+    every = pl.Series(content)
+    return _digests(every.filter(every != ord(" ")).to_numpy().tobytes().split(_ROW_END)[:-1])
 
 
 def _digests(contents: Iterable[bytes]) -> np.ndarray:

@@ -29,7 +29,8 @@ from .staged import HIDDEN, StagedTokenizer
 from .structure import Structure, seams_of
 
 _BYTES_AT_ONCE, _LONG_BYTES_AT_ONCE = 1 << 16, 1 << 21
-_LONG_UNIT_BYTES = 40
+_LONG_UNIT_BYTES = 28
+"""On average, with the eight of an offset. Shorter units are words, which atoms would not help."""
 _CROWDING = 10
 """Long chunks stay out of the cache once they are a tenth of the bytes."""
 

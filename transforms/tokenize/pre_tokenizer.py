@@ -17,7 +17,7 @@ from ..engine.arrays import (
     replace_rows,
     series,
 )
-from .byte_level import plain_units, read_bytes
+from .byte_level import decoded, plain_units
 from .structure import Structure
 
 UNITS = pa.list_(TEXT)
@@ -73,8 +73,7 @@ class PreTokenizer:
         if not self._structure.byte_level:
             return units
         rows = (units.str.len_bytes() != units.str.len_chars()).arg_true()
-        decoded = list(map(read_bytes, units.gather(rows).to_list()))
-        return units.scatter(rows, pl.Series(decoded, dtype=pl.String))
+        return units.scatter(rows, decoded(units.gather(rows)))
 
     def _spell(self, atoms: pa.Array) -> pa.ListArray:
         """A word of plain letters is spelled letter by letter, as the tokenizer spelled each."""

@@ -4,6 +4,7 @@ import json
 import random
 import string
 
+import polars as pl
 import pyarrow as pa
 import pytest
 import tokenizers
@@ -223,9 +224,16 @@ def test_sentences_with_no_spaces_in_byte_level_bpe(tmp_path, name):
         for n in range(900)
     ]
     staged, reference = stage(tokenizer(name), str(tmp_path / "staged"), name), tokenizer(name)
-    for some in (texts, [f"a{character}a.{character}.1{character}1" for character in every]):
+    pieces = ["'", "s", "re", "ll", "S", ".", " ", "\n", "1"]
+    mixed = ["".join(rng.choices(pieces, k=7)) for _ in range(5000)]
+    for some in (texts, mixed, [f"a{character}a.{character}.1{character}1" for character in every]):
         assert ids_of(some, staged) == reference(some, add_special_tokens=False)["input_ids"]
     assert staged.structure.cuts_at_spaces
+    encoder, decoder = encoder_for(staged), tokenizers.decoders.ByteLevel()
+    units = encoder.units(pa.array(texts, pa.large_string())).flatten()
+    for some in (units, encoder.pieces(encoder.unit_ids(units[:500])).flatten()):
+        expected = [decoder.decode([unit.removeprefix("Ġ")]) for unit in some.to_pylist()]
+        assert encoder.readable(pl.Series(some)).to_list() == expected
 
 
 @pytest.mark.parametrize("name", [GERMAN_BERT, ROBERTA, XLMR, T5])
