@@ -72,6 +72,9 @@ def time_case(name: str, args: argparse.Namespace) -> None:
         if label not in args.skip and (args.peers or "{peers}" not in command)
     }
     results: dict[str, list[Measurement | None]] = defaultdict(list)
+    # Not timed: it fetches the tokenizer, and brings the input into memory for all runs.
+    shutil.rmtree(out, ignore_errors=True)
+    measure(next(iter(runs.values())), None)
     for _ in range(args.repeats):
         patience = None
         for label, words in runs.items():

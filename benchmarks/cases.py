@@ -60,7 +60,8 @@ def documents_peer(job: str, options: str = "") -> str:
 
 
 _RUN = "{corpusmill} run --input {in} --output {out} --workers 2"
-_CRAWL = f"{_RUN} configs/web-crawl.yaml"
+_CRAWL = f"{_RUN} configs/web-crawl.yaml --set dedup.lines=false"
+"""datatrove's job removes no lines either."""
 
 
 def _beside_datasets(corpus: str, rows: int, tokenizer: str = BERT) -> Case:
@@ -192,11 +193,12 @@ CASES = {
     ),
     "crawl": Case(
         "crawl",
-        8000,
+        20_000,
         {
             "corpusmill": _CRAWL,
             "datatrove, trafilatura": documents_peer("crawl"),
             "datatrove, Resiliparse": documents_peer("crawl", "--extractor resiliparse"),
+            "corpusmill, with dedup.lines": f"{_CRAWL} --set dedup.lines=true",
             "corpusmill, exact": f"{_CRAWL} --set input.extractor=exact",
         },
     ),

@@ -12,7 +12,7 @@ from .reading import Rejected
 
 PAGE_COLUMNS = ("url", "date")
 MAX_TAGS = 200_000
-MAX_DEPTH = {"fast": 500, "exact": 250}
+MAX_DEPTH = {"fast": 2000, "exact": 250}
 """trafilatura's parser silently leaves out what lies deeper than 256 levels."""
 MAX_TAGS_TIMES_DEPTH = 10_000_000
 """Parsing and extracting take time in this product."""
@@ -61,7 +61,7 @@ def page_of(html: str, options: InputOptions, place: str) -> Page | Rejected:
     if tags > _QUICK_TAGS and _most_left_open(html) > depth:
         return too_deep
     tree = HTMLTree.parse(html)
-    if tree.document and tree.document.query_selector("*>" * depth + "*"):
+    if tags > depth and tree.document and tree.document.query_selector("*>" * depth + "*"):
         return too_deep
     text = _fast_text(tree) if options.extractor == "fast" else _exact_text(html)
     if not text.strip():

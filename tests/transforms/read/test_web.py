@@ -96,7 +96,7 @@ def test_a_page_past_a_limit_is_dropped_quickly(tmp_path, extractor):
     bodies = {
         "too_deep": [
             "<div>" * 100_000 + "text",
-            "<div>a" * 600 + "</div>" * 600,
+            "<div>a" * 2100 + "</div>" * 2100,
             "".join(f"<p><b id={n}>x</p>" for n in range(30_000)),
         ],
         "too_large": [
@@ -147,7 +147,7 @@ def test_saved_pages_give_their_text_and_the_address_that_they_state(tmp_path):
 def test_a_column_of_pages_keeps_its_neighbours(tmp_path, extractor):
     rows = [
         {"id": 1, "URL": "https://a.org", "body": PAGE},
-        {"id": 2, "URL": "https://b.org", "body": "<div>" * 600},
+        {"id": 2, "URL": "https://b.org", "body": "<div>" * 2100},
         {"id": 3, "URL": "https://c.org", "body": ""},
         {"id": 4, "URL": "https://d.org", "body": "<p>Only a <b>fragment</b> &amp; no more.</p>"},
     ]

@@ -11,7 +11,7 @@ from ..reading import DETAIL, REASON, Reading, Rejected, Row
 from ..unpacking import open_unpacked
 from ..values import text_array
 
-_PAGES_IN_A_TABLE = 50
+_PAGES_IN_A_TABLE = 20
 """Few, since a check or a preview waits for the first table."""
 
 
