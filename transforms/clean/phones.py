@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from .rule import Edit, Rule, Scan
 
 _FEWEST_DIGITS, _MOST_DIGITS = 7, 17
 _BETWEEN = r"[\s()./\-–‑]"
 _SHORTEST_WRITTEN = 9
+_MOST_GROUPS = 6
+"""In a country's own way to write a number. Asking about each stretch of a table of scores takes long."""
 _STARTS = re.compile(r"\(?0[0-9]{2}")
 _GROUP = re.compile(r"[+(]{0,2}\d+")
 _RUN = re.compile(rf"(?<!\d)[+(]{{0,2}}\d++(?:{_BETWEEN}{{1,3}}\d++)*+")
@@ -83,10 +85,11 @@ def _is_a_phone(text: str, start: int, end: int, regions: tuple[str, ...]) -> bo
     return any(_is_valid(number, region, must_be_grouped=not is_evident) for region in regions)
 
 
+@lru_cache(maxsize=4096)
 def _is_valid(text: str, region: str | None, must_be_grouped: bool = False) -> bool:
     import phonenumbers
 
-    if must_be_grouped and text.isdecimal():
+    if must_be_grouped and (text.isdecimal() or len(_GROUP.findall(text)) > _MOST_GROUPS):
         return False
     leniency = (
         phonenumbers.Leniency.EXACT_GROUPING if must_be_grouped else phonenumbers.Leniency.VALID
