@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ... import pipelines, transforms
 
-_EXTRAS_OF_WORKERS = ("aws", "gcp", "sentencepiece", "spacy")
+_EXTRAS_OF_WORKERS = ("aws", "gcp", "sentencepiece", "spacy", "web")
 _WHEEL = "Wheel-Version: 1.0\nGenerator: corpusmill\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 
 
