@@ -10,7 +10,7 @@ class RuleFigures:
 
     rows: int = 0
     examples: list[tuple[int, str, str]] = field(default_factory=list)
-    """The position, and the text before and after."""
+    """The position, and the text just before and after this rule."""
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Cleans a batch and notes what each rule did."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -17,6 +18,9 @@ from .figures import LONG_ROW_BYTES, EntityFigures, LongRows, RuleFigures
 from .options import CleanOptions
 from .pseudonyms import key_check, with_pseudonyms
 from .repair import ENTITIES, ENTITY
+from .rule import GAP
+
+_CHARACTERS_BEFORE_A_CHANGE = 150
 
 
 class Cleaned(NamedTuple):
@@ -48,6 +52,8 @@ def clean_rows(batch: Batch, cleaner: Cleaner) -> Batch:
 
 def clean_columns(batch: Batch, cleaner: Cleaner, observe: Observer | None = None) -> Cleaned:
     fired: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(batch), bool))
+    steps_taken: dict[str, dict[int, tuple[str, str]]] = defaultdict(dict)
+    """For each rule and a few of its rows, the text just before and after it."""
 
     def note(step: CleaningStep, rows: np.ndarray, before: pl.Series, after: pl.Series) -> None:
         if observe:
@@ -57,6 +63,8 @@ def clean_columns(batch: Batch, cleaner: Cleaner, observe: Observer | None = Non
             batch.findings.add(EntityFigures(Counter(dict(found.iter_rows()))))
         if step.gate and step.name != "gaps":
             fired[step.name][rows] = True
+            for row, old, new in zip(rows[:EXAMPLES_KEPT].tolist(), before, after, strict=False):
+                steps_taken[step.name].setdefault(row, (old, new))
 
     raw = {name: series(batch[name]) for name in batch.texts}
     batch.findings.add(LongRows(int((raw[batch.texts[0]].str.len_bytes() >= LONG_ROW_BYTES).sum())))
@@ -74,17 +82,40 @@ def clean_columns(batch: Batch, cleaner: Cleaner, observe: Observer | None = Non
 
     for rule, is_changed in fired.items():
         rows = np.flatnonzero(is_changed)[:EXAMPLES_KEPT]
-        before = _side_by_side(quoted(rows).values())
-        after = _side_by_side(texts.gather(rows) for texts in cleaned.values())
+        shown = [
+            _example(steps_taken[rule][row], quotes, final, cleaner.options)
+            for row, quotes, final in zip(
+                rows.tolist(),
+                _side_by_side(quoted(rows).values()),
+                _side_by_side(texts.gather(rows) for texts in cleaned.values()),
+                strict=True,
+            )
+        ]
         if batch.rules_by_row is not None:
             for position in batch.numbers(POSITION)[is_changed].tolist():
                 batch.rules_by_row.setdefault(position, []).append(rule)
         positions = batch.numbers(POSITION)[rows].tolist()
-        examples = list(zip(positions, before, after, strict=True))
+        examples = [(position, *texts) for position, texts in zip(positions, shown, strict=True)]
         batch.findings.add(RuleFigures(int(is_changed.sum()), examples), rule)
     is_empty = [(~texts.str.contains(r"^\s*\S")).to_numpy() for texts in cleaned.values()]
     empty = np.flatnonzero(np.logical_or.reduce(is_empty))
     return Cleaned(cleaned, empty, quoted(empty))
+
+
+def _example(
+    step: tuple[str, str], quote: str, final: str, options: CleanOptions
+) -> tuple[str, str]:
+    """One rule's change, from a little before it. Where that would give a name away, the whole row's."""
+    old, new = hiding.blank_names(pl.Series(step), options)
+    if hiding.WITHHELD in quote or old == new:
+        return quote, final
+    start = max(len(os.path.commonprefix([old, new])) - _CHARACTERS_BEFORE_A_CHANGE, 0)
+    old, new = ("… " * bool(start) + _without_gaps(text[start:]) for text in (old, new))
+    return old, new
+
+
+def _without_gaps(text: str) -> str:
+    return text.replace(f" {GAP} ", " ").replace(GAP, "")
 
 
 def drop_empty(batch: Batch, cleaned: Cleaned) -> Batch:
