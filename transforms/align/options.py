@@ -9,18 +9,18 @@ from ..engine.options import Location, Options
 
 class DescentOptions(Options):
     learning_rate: float | None = Field(default=None, gt=0)
-    """Unset: the largest with which the loss is sure to fall."""
+    """The size of a step in `gradient_descent`. Unset: the largest with which the loss is sure to fall."""
     max_steps: int = Field(default=10_000, gt=0)
-    """It also ends once the loss no longer falls."""
+    """The most steps of `gradient_descent`, which also ends once the loss no longer falls."""
     loss_threshold: float = Field(default=0, ge=0)
-    """It ends at a loss this low."""
+    """`gradient_descent` ends at a loss this low."""
 
 
 class LshOptions(Options):
     tables: int = Field(default=16, gt=0, le=256)
-    """In how many of its nearest buckets a word is looked up. More find more neighbours, and take longer."""
+    """For `search: lsh`, in how many of its nearest buckets a word is looked up. More are slower and miss less."""
     bits: int = Field(default=8, gt=0, le=16)
-    """Each block of vectors is sorted into up to 2 to this power buckets. One more halves the comparisons."""
+    """For `search: lsh`, 2 to this power is the most buckets for a block of vectors. One more halves the work."""
 
 
 class AlignOptions(Options):
@@ -38,9 +38,9 @@ class AlignOptions(Options):
     """How the mapping is learned."""
     descent: DescentOptions = DescentOptions()
     measure: Literal["csls", "cosine"] = "csls"
-    """CSLS marks down the words that are near to everything."""
+    """How near two words are. CSLS marks down the words that are near to everything."""
     search: Literal["exact", "lsh"] = "exact"
-    """`lsh` is approximate, and the manifest gives its recall."""
+    """How neighbours are found. `lsh` is approximate and faster, and the manifest gives its recall."""
     lsh: LshOptions = LshOptions()
     top_k: int = Field(default=5, gt=0, le=100)
-    """Translations for each word."""
+    """How many translations to list for each word."""

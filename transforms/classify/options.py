@@ -11,6 +11,7 @@ Kind = Literal["single", "multiple", "regression"]
 
 class ClassificationOptions(Options):
     kind: Kind | None = None
-    """Unset: `multiple` for lists, `regression` for numbers with fractions, or else `single`."""
+    """Whether a row has one class, several, or a score.
+    Unset: `multiple` for lists, `regression` for numbers with fractions, or else `single`."""
     separator: str | None = Field(default=None, min_length=1)
     """What stands between a row's several labels, such as `|`."""

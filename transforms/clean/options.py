@@ -53,19 +53,19 @@ Mask = Annotated[str, Field(pattern=r"^\S+$", max_length=50)]
 
 class Masks(Options):
     links: Mask = "[URL]"
-    """What `links: mask` writes, such as `http`."""
+    """The text that `clean.links: mask` puts in place of a link, such as `http`."""
     mentions: Mask = "[USER]"
-    """What `mentions: mask` writes, such as `@user`."""
+    """The text that `clean.mentions: mask` puts in place of a handle, such as `@user`."""
     emails: Mask = "[EMAIL]"
-    """What `emails: mask` writes."""
+    """The text that `clean.emails: mask` puts in place of each."""
     phones: Mask = "[PHONE]"
-    """What `phones: mask` writes."""
+    """The text that `clean.phones: mask` puts in place of each."""
     ibans: Mask = "[IBAN]"
-    """What `ibans: mask` writes."""
+    """The text that `clean.ibans: mask` puts in place of each."""
     cards: Mask = "[CARD]"
-    """What `cards: mask` writes."""
+    """The text that `clean.cards: mask` puts in place of each."""
     ips: Mask = "[IP]"
-    """What `ips: mask` writes."""
+    """The text that `clean.ips: mask` puts in place of each."""
 
 
 class CleanOptions(Options):
@@ -85,13 +85,13 @@ class CleanOptions(Options):
     whitespace: bool = True
     """Collapse white space, and trim it from both ends."""
     keep_line_breaks: bool = False
-    """Keep line breaks, at most two in a row."""
+    """Keep line breaks when white space is collapsed, at most two in a row."""
     emoji: Annotated[Literal["keep", "remove", "name"], BeforeValidator(_from_switch)] = "remove"
-    """`name` writes ❤️ as `:red_heart:`. `true` means `remove`, and `false` means `keep`."""
+    """What becomes of emoji. `name` writes ❤️ as `:red_heart:`. `true` means `remove`, and `false` means `keep`."""
     faces: bool = True
     """Remove text faces such as `\\o/`."""
     extra_faces: Strings = ()
-    """More text faces to remove."""
+    """Text faces for `clean.faces` to remove, beside those that it knows."""
     plus_and_star_runs: bool = True
     """Remove runs of `+` and of `*`."""
     pipes: bool = True

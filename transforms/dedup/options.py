@@ -20,17 +20,17 @@ EarlierData = Annotated[Location | InputOptions, BeforeValidator(_with_own_optio
 
 class DedupOptions(Options):
     enabled: bool = True
-    """Drop each later copy of a row."""
+    """Keep the first of equal rows, and drop the others as `duplicate`."""
     near: bool = False
-    """Also drop posts that nearly repeat an earlier one, as `near_duplicate`."""
+    """Drop a row that nearly repeats an earlier one, as `near_duplicate`."""
     near_threshold: float = Field(default=0.6, ge=0.3, le=1)
-    """The share of their runs of words that two rows must have in common (the Jaccard index)."""
+    """The share of their runs of words that two rows must have in common (the Jaccard index) for `dedup.near`."""
     near_shingle_words: int = Field(default=2, ge=2, le=20)
     """Near-duplicates are compared by their runs of so many words."""
     near_guards: bool = True
     """Keep near-duplicates that differ in a number or a negation, and short ones with one word for another."""
     near_guard_words: Strings = ()
-    """More words that count as a negation. German and English ones are built in."""
+    """Words that `dedup.near_guards` takes for a negation. German and English ones are built in."""
     against: Annotated[tuple[EarlierData, ...], OneOrMany] = ()
     """Earlier output folders and test sets. What they hold is dropped as `seen_before`. A test set
     is a path, or a mapping with the keys of `input`, such as `{paths: a.tsv, columns: [text, label]}`."""
@@ -41,4 +41,4 @@ class DedupOptions(Options):
     overlap: Annotated[tuple[EarlierData, ...], OneOrMany] = ()
     """Test sets, named as in `dedup.against`. A row that shares 13 words in a row with one is dropped as `overlap`."""
     label_column: str | None = None
-    """Copies whose values in this column disagree are counted and shown."""
+    """A column of labels. Copies with different labels are counted, and shown in the report."""

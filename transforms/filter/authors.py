@@ -11,7 +11,7 @@ class Authors(Filter):
     author_column: str | None = None
     """The column that names a row's author, for `filter.max_per_author`."""
     max_per_author: int | None = Field(default=None, gt=0)
-    """Keep each author's first so many rows, copies aside, and drop the others as `author_cap`."""
+    """Keep at most this many rows of each author, not counting copies. Later ones are dropped as `author_cap`."""
 
     def input_columns(self) -> list[str]:
         return [self.author_column] if self.author_column else []

@@ -16,7 +16,7 @@ _OTHER_CODES |= {"ger": "de", "spa": "es", "spanish": "es", "por": "pt", "portug
 
 class Languages(Filter):
     languages: Strings = ()
-    """Codes such as `de`. Rows in other languages are dropped as `other_language`.
+    """The languages to keep, as codes such as `de`. Rows in other languages are dropped as `other_language`.
     Translation takes two: the source's and the target's."""
     unknown_language: Literal["keep", "drop"] = "keep"
     """What `filter.languages` does with a row that is too short to tell. The reason is `unknown_language`."""

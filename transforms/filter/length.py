@@ -21,7 +21,7 @@ class Length(Filter):
     max_characters: int | None = Field(default=None, gt=0)
     """Drop a row with more characters than this, as `too_long`."""
     min_words: int = Field(default=0, ge=0)
-    """Drop a row with fewer words between spaces than this, as `too_short`. A mask is no word."""
+    """Drop a row with fewer words between spaces than this, as `too_short`. A mask such as `[USER]` is not counted."""
     max_words: int | None = Field(default=None, gt=0)
     """Drop a row with more words than this, as `too_long`."""
 

@@ -17,7 +17,7 @@ class Sample(Filter):
     sample: float = Field(default=1, gt=0, le=1)
     """The chance that a row is kept. The others are dropped as `not_sampled`."""
     sample_seed: int = Field(default=0, ge=0, lt=1 << 63)
-    """Another seed gives another sample."""
+    """Another seed makes `filter.sample` keep other rows."""
 
     def verdicts(self, batch: Batch, sides: list[Side]) -> Iterator[Verdict]:
         import polars as pl

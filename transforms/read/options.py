@@ -15,7 +15,7 @@ Format = Literal[
 
 class InputOptions(Options):
     paths: Locations = ()
-    """Files, folders and globs. Files named like `train` and `test` keep those splits."""
+    """The files, folders and globs to read. Files named like `train` and `test` keep those splits."""
     splits: dict[SplitName, Annotated[Locations, Field(min_length=1)]] = Field(default_factory=dict)
     """In place of `paths`, for data that comes split: `{train: PATHS, validation: PATHS, test: PATHS}`."""
     text_column: Strings = ()
@@ -26,7 +26,7 @@ class InputOptions(Options):
     extractor: Literal["fast", "exact"] = "fast"
     """What finds a web page's main text. `exact` leaves less clutter, and takes ten times as long."""
     keep_columns: Strings = ()
-    """Carried to the output, such as an id or a label."""
+    """Columns of the input to copy into the output, such as an id."""
     label_column: Strings = ()
     """Classification: the column of labels, or several columns of 0 and 1. Unset: `label`."""
     pair_column: str | None = None
@@ -40,21 +40,21 @@ class InputOptions(Options):
     spans_column: Strings = ()
     """Entities: the key, or the keys, of a record's spans. Unset: `entities`, `spans` and the like."""
     format: Format | None = None
-    """Unset: from each file's name and first lines."""
+    """The format of all input files. Unset: it follows from each file's name and first lines."""
     delimiter: str | None = None
-    """The separator of a table. Unset: from the file."""
+    """The character between a table's fields. Unset: it is worked out from the file."""
     quote: Literal['"', "'", '\\"', "none"] | None = None
-    """How a table quotes its fields; `\\"` is backslash escapes. Unset: from the file."""
+    """How a table quotes its fields; `\\"` is backslash escapes. Unset: it is worked out from the file."""
     columns: Strings = ()
     """Names for the fields of a table that has no header."""
     records: str | None = None
     """The key under which a JSON object holds its records, where more than one could."""
     encoding: str = "utf-8"
-    """Any text encoding that Python knows, such as `cp1252` or `utf-16`."""
+    """The encoding of text files: any that Python knows, such as `cp1252` or `utf-16`."""
     max_unreadable: float | None = Field(default=None, ge=0, le=1)
-    """The share of a file's rows that may be unreadable. Unset: 1%, or a stray few."""
+    """The share of a file's rows that may be unreadable before the run fails. Unset: 1%, or up to five rows."""
     max_row_bytes: int = Field(default=1 << 24, gt=0, le=1 << 28)
-    """A larger row is dropped as `too_large`."""
+    """Drop a row of more bytes than this, as `too_large`."""
 
     @property
     def all_paths(self) -> tuple[str, ...]:

@@ -40,9 +40,11 @@ class TimeSplit(Options):
     starts: dict[SplitName, Annotated[str, BeforeValidator(_check_moment)]] = Field(
         default_factory=dict
     )
-    """When each split begins, such as `{validation: 2021-03-01, test: 2021-06-01}`. Earlier rows are `train`."""
+    """For a split by time, when each split begins, such as `{validation: 2021-03-01, test:
+    2021-06-01}`. Earlier rows are `train`."""
     format: str | None = None
-    """How the dates are written, such as `%d/%m/%Y`. Unset: ISO 8601, Twitter's form or Unix time."""
+    """How the dates in `split_by_time.column` are written, such as `%d/%m/%Y`. Unset: ISO 8601,
+    Twitter's form or Unix time."""
 
     @property
     def in_order(self) -> list[tuple[datetime, str]]:
@@ -57,11 +59,12 @@ class TimeSplit(Options):
 
 class SplitOptions(Options):
     split: Annotated[dict[SplitName, float], AfterValidator(_check_shares)] | None = None
-    """Shares, such as `{train: 0.9, validation: 0.1}`. Unset: the input's own splits, or else all is `train`."""
+    """The splits and their shares of the rows, such as `{train: 0.9, validation: 0.1}`. Unset: the
+    input's own splits, or else all is `train`."""
     split_by: str | None = None
-    """A column, such as the author, whose rows stay together. Unset: the duplicate key."""
+    """A column, such as the author, whose equal values land in one split. Unset: each text is drawn by itself."""
     stratify_by: str | None = None
-    """A column, such as the label, each of whose values gets the shares of `split` to the row."""
+    """A column, such as the label, each of whose values is divided exactly by the shares in `split`."""
     split_by_time: TimeSplit = TimeSplit()
     shuffle: bool = False
     """Write each split's rows in a random order, which is the same for any runner and number of workers."""

@@ -21,15 +21,15 @@ class TokenizeOptions(Options):
     special_tokens: bool = True
     """Add the tokens that the model expects around a text, such as `[CLS]` and `[SEP]`."""
     padding: Literal["none", "max_length"] = "none"
-    """`max_length` pads every row and adds `attention_mask`."""
+    """With `max_length`, every row is padded to `tokenize.max_length` and gets an `attention_mask`."""
     pack: bool = False
     """Join the documents and cut them into blocks of `max_length`."""
     max_target_length: int | None = Field(default=None, gt=0, le=1 << 24)
-    """Translation: the limit for `labels`. Unset: `max_length`."""
+    """Translation: the most tokens in a target. Unset: `max_length`."""
     prefix: str = ""
-    """Translation: goes before each source, such as T5's `"translate English to German: "`."""
+    """Translation: a text to put before each source, such as T5's `"translate English to German: "`."""
     source_language: str | None = None
-    """Translation: a language code of mBART, NLLB or M2M100."""
+    """Translation: the source's language code, for mBART, NLLB or M2M100."""
     target_language: str | None = None
     """Translation: the target's language code, for mBART, NLLB or M2M100."""
 

@@ -16,9 +16,9 @@ class Destination(Options):
 
 class OutputOptions(Destination):
     formats: Annotated[tuple[Format, ...], OneOrMany] = Field(default=("parquet",), min_length=1)
-    """`jsonl` is exact, `csv` is for a spreadsheet, `megatron` has whole documents as `.bin` and `.idx`,
+    """The formats to write. `csv` is for a spreadsheet, `megatron` has whole documents as `.bin` and `.idx`,
     and `spacy` is for `task: ner`."""
     min_kept: int = Field(default=0, ge=0)
-    """A run that keeps fewer rows fails and publishes nothing, unless all its rows were seen before."""
+    """Fail, and write nothing, if fewer rows than this are kept. A run whose rows were all seen before passes."""
     max_dropped: float = Field(default=1, ge=0, le=1)
-    """A run fails and publishes nothing if it drops a larger share of the rows not seen before."""
+    """Fail, and write nothing, if a larger share of the rows is dropped. Rows seen before do not count."""
