@@ -16,7 +16,7 @@ import polars as pl
 from ..clean.masks import pattern_of
 from ..engine import exchange
 from ..engine.arrays import lengths_in, series
-from ..engine.batch import POSITION
+from ..engine.batch import POSITION, Batch
 from ..engine.checkpoint import Checkpoint
 from ..engine.exchange import Addressed, Block
 from ..engine.findings import Findings
@@ -145,6 +145,10 @@ def count_units(
 def _send_units(
     chunks: pl.DataFrame, counting: Counting, checkpoint: Checkpoint, name: str
 ) -> Addressed:
+    return _scatter(_units_of(chunks, counting), checkpoint, name)
+
+
+def _units_of(chunks: pl.DataFrame, counting: Counting) -> pl.DataFrame:
     encoder = encoder_for(counting.staged)
     units = _to_units(_with_word_counts(chunks, counting.masks), encoder)
     is_word = _is_word(units["text"], encoder)
@@ -157,7 +161,7 @@ def _send_units(
         words = _to_units(spaced.with_columns(text=" " + pl.col("text")), encoder)
         words = words.filter(_is_word(words["text"], encoder)).drop("count", "candidate")
         counted = pl.concat([counted, words], how="diagonal").fill_null(0)
-    return _scatter(counted, checkpoint, name)
+    return counted
 
 
 def _with_word_counts(chunks: pl.DataFrame, masks: tuple[str, ...]) -> pl.DataFrame:
@@ -191,17 +195,28 @@ def _scatter(counts: pl.DataFrame, checkpoint: Checkpoint, name: str) -> Address
     return exchange.scatter(counts.to_arrow(), buckets, checkpoint, name)
 
 
-def total_units(
-    bucket: tuple[int, list[Block]], checkpoint: Checkpoint, staged: StagedTokenizer, name: str
-) -> WordCounts:
-    number, blocks = bucket
+def _with_ids(units: pl.DataFrame, staged: StagedTokenizer) -> pl.DataFrame:
     encoder = encoder_for(staged)
-    units = _totals_in(blocks)
     ids = encoder.unit_ids(units["text"].to_arrow())
     units = units.with_columns(
         ids=series(ids), length=lengths_in(ids), word=encoder.readable(units["text"])
     ).with_columns(has_unk=pl.col("ids").list.contains(-1 if staged.unk is None else staged.unk))
-    units = units.with_columns(unknown=(pl.col("length") > 1) | pl.col("has_unk"))
+    return units.with_columns(unknown=(pl.col("length") > 1) | pl.col("has_unk"))
+
+
+def unknown_words_in(batch: Batch, counting: Counting) -> pl.DataFrame:
+    """Both shuffles on one batch: each unknown `word`, its `word_count` and the `length` of its ids."""
+    positions = batch.numbers(POSITION)
+    chunks = pl.concat(_counted(Chunks.of(batch, column), positions) for column in counting.columns)
+    units = _with_ids(_totals(_units_of(chunks, counting)), counting.staged)
+    return units.filter("unknown", pl.col("word_count") > 0)
+
+
+def total_units(
+    bucket: tuple[int, list[Block]], checkpoint: Checkpoint, staged: StagedTokenizer, name: str
+) -> WordCounts:
+    number, blocks = bucket
+    units = _with_ids(_totals_in(blocks), staged)
     words = units.filter(pl.col("word_count") > 0)
 
     findings, unknown = Findings(), words.filter("unknown")

@@ -49,6 +49,28 @@ def _ask(part: Part, checkpoint: Checkpoint, ranks: pl.Series, name: str) -> Add
     return _send(part, checkpoint, table, checkpoint.layout.parts_of(positions_of(asked)), name)
 
 
+def _posts_and_bands(
+    batch: Batch, options: DedupOptions, clean: CleanOptions
+) -> tuple[pa.Table, pa.Table]:
+    sides = [key_texts(series(batch[name]), clean) for name in batch.texts]
+    sides = [without_masks(texts, clean.masks_in_use) for texts in sides]
+    posts = Posts.of(sides[0] if len(sides) == 1 else sides[0] + " " + sides[1], options)
+    came_split = PRECEDENCE in batch.rows.column_names
+    precedence = batch.numbers(PRECEDENCE).astype(np.int64) if came_split else 0
+    ranks = ranks_of(posts, batch.numbers(POSITION), precedence)
+    table = posts.to_table().append_column("rank", [ranks]).sort_by("rank")
+    return table, bands_of(posts, ranks, options)
+
+
+def matches_within(batch: Batch, options: DedupOptions, clean: CleanOptions) -> pl.DataFrame:
+    """All rounds on one batch: the position of each `later` row, and that of the `earlier` that it repeats."""
+    posts, bands = _posts_and_bands(batch, options, clean)
+    (later, earlier), matcher = shared_bands(bands), Matcher(posts, posts, options)
+    matched = matcher.earliest_matches(later, earlier).select(earlier="later")
+    matches = matcher.earliest_matches(later, earlier.join(matched, on="earlier", how="anti"))
+    return matches.with_columns(positions_of(pl.col("later", "earlier"))).sort("later")
+
+
 def send_bands(
     part: Part,
     pending: PendingSteps,
@@ -57,15 +79,8 @@ def send_bands(
     clean: CleanOptions,
 ) -> Saved:
     batch = pending.load(part)
-    sides = [key_texts(series(batch[name]), clean) for name in batch.texts]
-    sides = [without_masks(texts, clean.masks_in_use) for texts in sides]
-    posts = Posts.of(sides[0] if len(sides) == 1 else sides[0] + " " + sides[1], options)
-    came_split = PRECEDENCE in batch.rows.column_names
-    precedence = batch.numbers(PRECEDENCE).astype(np.int64) if came_split else 0
-    ranks = ranks_of(posts, batch.numbers(POSITION), precedence)
-    table = posts.to_table().append_column("rank", [ranks]).sort_by("rank")
-    tables.save(_path(part, checkpoint, "posts"), table)
-    bands = bands_of(posts, ranks, options)
+    posts, bands = _posts_and_bands(batch, options, clean)
+    tables.save(_path(part, checkpoint, "posts"), posts)
     # Bands take several times the room of keys.
     buckets = exchange.buckets_of(bands["band"].to_numpy(), checkpoint.layout.buckets * 4)
     return replace(
