@@ -1,4 +1,5 @@
-# `make demo` runs this on the sample corpus. Paths count from the folder that you run in.
+# The sample posts, cleaned and tokenized with up to 25 new words.
+# Paths count from the folder that you run in.
 input:
   paths: examples/data/posts.jsonl
   keep_columns: [id]

@@ -1,4 +1,5 @@
-# A Flink cluster whose TaskManagers have the worker image's corpusmill. See docs/flink.md.
+# A Flink cluster whose TaskManagers have the worker image's corpusmill.
+# See docs/flink.md.
 input:
   paths: s3://corpus/posts/
 tokenizer: google-bert/bert-base-german-cased

@@ -1,4 +1,4 @@
-# Continue training German BERT on scraped posts:
+# Continue training German BERT on scraped posts.
 #   corpusmill run configs/german-posts.yaml --input 'posts/*.jsonl' --output out/posts
 tokenizer: google-bert/bert-base-german-cased
 clean:

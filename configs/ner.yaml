@@ -1,4 +1,5 @@
-# Entity annotations as token labels for BERT. Add spacy to the formats for DocBin files.
+# Entity annotations as token labels for BERT.
+# Add spacy to the formats for DocBin files.
 task: ner
 input:
   paths: examples/data/entities.jsonl

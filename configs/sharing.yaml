@@ -1,5 +1,5 @@
-# A corpus to share, with no links, handles, addresses or account numbers. Names in the text stay:
-# read docs/sharing.md first.
+# A corpus to share, with no links, handles, addresses or account numbers.
+# Names in the text stay: read docs/sharing.md first.
 #   corpusmill run configs/sharing.yaml --input 'posts/*.jsonl' --output out/to-share
 clean:
   personal: mask

@@ -1,5 +1,5 @@
-# Pairs for fine-tuning T5. For mBART, NLLB or M2M100, set tokenize.source_language and
-# tokenize.target_language in place of the prefix.
+# Pairs for fine-tuning T5.
+# For mBART, NLLB or M2M100, set tokenize.source_language and target_language in place of the prefix.
 task: translation
 input:
   paths: examples/data/pairs.tsv

@@ -1,5 +1,5 @@
-# Pairs with a word dictionary for each language, for examples/translate.py. For two files that
-# match line by line, give input.paths and input.target_paths and no columns.
+# Pairs with a word dictionary for each language, for examples/translate.py.
+# For two files that match line by line, give input.paths and input.target_paths and no columns.
 task: translation
 input:
   paths: examples/data/pairs.tsv

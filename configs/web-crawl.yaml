@@ -1,4 +1,4 @@
-# From WARC or WET files to shuffled token files. It needs `pip install 'corpusmill[web]'`:
+# From WARC or WET files to shuffled token files. It needs the extra `web`.
 #   corpusmill run configs/web-crawl.yaml --input 'crawl/*.warc.gz'
 preset: documents
 input:

@@ -3,6 +3,8 @@
 FROM apache/beam_python3.11_sdk:2.79.0
 
 COPY pyproject.toml setup.py README.md constraints.txt /opt/corpusmill/
+COPY configs /opt/corpusmill/configs
+COPY examples /opt/corpusmill/examples
 COPY pipelines /opt/corpusmill/pipelines
 COPY transforms /opt/corpusmill/transforms
 RUN pip install --no-cache-dir --constraint /opt/corpusmill/constraints.txt \

@@ -46,12 +46,12 @@ class JobOptions(Options):
     """Where and how a job runs. None of it changes the result."""
 
     workers: int | None = Field(default=None, gt=0)
-    """Processes on one machine, the parallelism on Flink.
+    """The number of worker processes on one machine, or the parallelism on a cluster.
     Unset: one a core, within a container's CPU quota, and at most one for each 1.1 GB of memory."""
     beam: dict[str, Any] = Field(default_factory=dict)
-    """The `runner` and its options, by Beam's names. Unset: this machine."""
+    """Where the job runs: Beam's `runner` and its options, by Beam's names. Unset: on this machine."""
     shared_paths: bool = False
-    """Every worker of the cluster has the local paths that the config names."""
+    """Say that every worker of the cluster can reach the local paths in the config. Otherwise those are refused."""
 
     @model_validator(mode="before")
     @classmethod
@@ -77,8 +77,8 @@ class Config(SplitOptions, JobOptions):
     """A set of defaults. `documents` only repairs damage, and cuts long rows into windows.
     Unset: `documents` for web pages, crawls and `input.format: documents`, and else `posts`."""
     tokenizer: Location | None = None
-    """A name on the Hugging Face Hub, a folder, or `words` for a dictionary of the corpus.
-    Unset: cleaned text and word counts, with no ids."""
+    """The tokenizer: a name on the Hugging Face Hub, a folder, or `words` for a dictionary of the corpus.
+    Unset: the output is cleaned text and word counts, with no ids."""
     input: InputOptions
     clean: CleanOptions = CleanOptions()
     steps: Strings = ()
@@ -93,7 +93,7 @@ class Config(SplitOptions, JobOptions):
     ner: NerOptions = NerOptions()
     output: OutputOptions
     cache: Location | None = None
-    """A folder that keeps the read, cleaned and split rows, for runs that differ only after that."""
+    """A folder that keeps the cleaned and split rows, so that a run with another tokenizer or output starts from them."""
 
     @model_validator(mode="before")
     @classmethod
@@ -120,7 +120,7 @@ class Config(SplitOptions, JobOptions):
         own = TASK_OPTIONS[self.task]
         for name, task in TASK_OPTIONS.items():
             for key in task.keys:
-                if key not in own.keys and self._is_set(key):
+                if key not in own.keys and self.is_set(key):
                     columns = " and ".join(key for key in own.keys if key.endswith("_column"))
                     hint = f", which has {columns}" if key.endswith("_column") else ""
                     raise ValueError(
@@ -128,7 +128,7 @@ class Config(SplitOptions, JobOptions):
                     )
             for format, needs in task.formats.items():
                 if format in self.output.formats and not (
-                    self._is_set(needs) if needs else task is own
+                    self.is_set(needs) if needs else task is own
                 ):
                     needed = f"`task: {name}`" + (f" and a {needs}" if needs else "")
                     raise ValueError(f"{format} in output.formats needs {needed}")
@@ -150,7 +150,7 @@ class Config(SplitOptions, JobOptions):
             )
         return self
 
-    def _is_set(self, key: str) -> bool:
+    def is_set(self, key: str) -> bool:
         section, _, name = key.rpartition(".")
         options = getattr(self, section) if section else self
         return getattr(options, name) not in (type(options).model_fields[name].default, "")
@@ -176,7 +176,7 @@ class Config(SplitOptions, JobOptions):
         if self.tokenize.pack and self.filter.language_columns:
             raise ValueError("tokenize.pack mixes rows, so there can be no filter.language_columns")
         for key in _NEED_A_TOKENIZER if self.tokenizer is None else ():
-            if self._is_set(key):
+            if self.is_set(key):
                 raise ValueError(f"{key} needs a tokenizer. Give it with --tokenizer")
         if "megatron" in self.output.formats and self.tokenizer is None:
             raise ValueError(

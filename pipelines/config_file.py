@@ -1,6 +1,7 @@
 """Builds a config from a YAML file and settings, with errors that can be read at one look."""
 
 import os
+import re
 import typing
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ Model = TypeVar("Model", bound=BaseModel)
 GivenConfig = BaseModel | Mapping[str, Any] | str | os.PathLike[str]
 
 MAX_CONFIG_BYTES = 1 << 22
+_UNION_MEMBER = re.compile(r"bool$|literal\[|function-|constrained-")
 _FLAGS = {"input": "--input", "input.paths": "--input", "output": "--output"} | {
     "output.path": "--output",
     **{key: f"--{key}" for key in ("source", "target", "dictionary")},
@@ -61,7 +63,7 @@ def load_config(
     try:
         return model.model_validate({k: v for k, v in values.items() if v is not None})
     except ValidationError as error:
-        problems = dict.fromkeys(_explain(problem, model) for problem in error.errors())
+        problems = dict.fromkeys(_explain(problem, model) for problem in _causes(error.errors()))
         raise InputError("\n".join(problems)) from None
 
 
@@ -124,6 +126,17 @@ def _set(values: dict[str, Any], key: str, value: Any) -> None:
         values[section] = dict(inner) if isinstance(inner, dict) else {}
         values = values[section]
     values[name] = value
+
+
+def _causes(problems: list[Any]) -> Iterable[Any]:
+    """Pydantic also finds a list too short whose one item was wrong, and complains for each type of a union."""
+    seen: set[tuple[Any, ...]] = set()
+    for problem in problems:
+        place = tuple(part for part in problem["loc"] if not _UNION_MEMBER.match(str(part)))
+        follows = problem["type"] == "too_short" and any(s[: len(place)] == place for s in seen)
+        if place not in seen and not follows:
+            yield problem | {"loc": place}
+        seen.add(place)
 
 
 def _explain(problem: Any, model: type[BaseModel]) -> str:

@@ -17,7 +17,7 @@ from .output.folder import OutputFolder
 from .output.manifest import Manifest, changed_parts, manifest_head
 from .runners.choice import Runner, runner_for
 from .runners.options import credentials_of, is_set, quiet
-from .runners.pool import LocalPool, call_in_own_process
+from .runners.pool import LocalPool, Watcher, call_in_own_process
 from .tasks import Job, given_data, job_for
 
 _ABOUT_FILES = ("format", "delimiter", "quote", "records")
@@ -50,7 +50,7 @@ def align(config: GivenConfig, overwrite: bool = False) -> Manifest:
 def execute(
     config: Config | AlignConfig,
     overwrite: bool,
-    on_call: Callable[[str], None] = lambda _: None,
+    watch: Watcher | None = None,
     data: Any = None,
 ) -> tuple[Manifest, bool]:
     """The manifest, and whether this call made it. It is empty where the job was only built."""
@@ -68,7 +68,7 @@ def execute(
             job.check(partial(call_in_own_process, credentials))
             head = manifest_head(job.stated, job.stamps())
             processes = min(runner.processes, job.useful_processes)
-            with LocalPool(processes, credentials, on_call) as pool:
+            with LocalPool(processes, credentials, watch) as pool:
                 if old and _is_done(config, folder, old, head, was_interrupted):
                     folder.remove_work()
                     if "template_location" in config.beam:  # Its launch fails without a job.

@@ -2,98 +2,57 @@
 
 import argparse
 import gc
+import json
 import logging
 import os
 import signal
 import sys
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 from ...transforms.engine.beam_internals import LISTENER_THREAD
-from ...transforms.engine.errors import CorpusmillError, InputError
+from ...transforms.engine.errors import CorpusmillError
 from ..report.terminal import printable
+from . import shipped
+from .arguments import JOBS, parsers, take_beam_options
 
 INTERRUPTED = 130
-_CONFIG_ENDINGS = (".yaml", ".yml", ".json")
 _KEYS = {"input": "input.paths", "output": "output.path"} | {
     key: key for key in ("tokenizer", "workers", "source", "target", "dictionary", "test")
 }
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}\nSee {self.prog} --help.")
-
-
-def _parsers() -> tuple[_Parser, dict[str, _Parser]]:
-    main = _Parser(prog="corpusmill", description="Raw text in, training-ready data out.")
-    main.add_argument("--version", action="store_true", help="show the version")
-    commands = main.add_subparsers(dest="command", metavar="COMMAND")
-    purposes = {
-        "run": "clean, deduplicate and tokenize a corpus",
-        "preview": "show a sample at each step, and write nothing",
-        "align": "align word vectors across two languages",
-    }
-    for name, purpose in purposes.items():
-        command = commands.add_parser(
-            name,
-            help=purpose,
-            description=purpose.capitalize() + ".",
-            epilog="Other options, such as --runner, go to Beam. Flags beat the config file.",
-            allow_abbrev=False,
-        )
-        add = command.add_argument
-        add("config", nargs="?", metavar="CONFIG.yaml", help="see docs/config.md")
-        if name == "align":
-            add("--source", metavar="VECTORS", help="the vectors to map")
-            add("--target", metavar="VECTORS", help="the vectors of the other language")
-            add("--dictionary", metavar="PAIRS", help="word pairs to learn from")
-            add("--test", metavar="PAIRS", help="word pairs on which to measure precision")
-        else:
-            add("--input", action="extend", nargs="+", metavar="PATH_OR_GLOB", help="may repeat")
-            add(
-                "--tokenizer",
-                metavar="NAME_OR_DIR",
-                help="a Hugging Face tokenizer, `words` or none",
-            )
-        add("--output", metavar="DIR", help="a new folder, local or on s3:// or gs://")
-        add("--set", action="append", default=[], metavar="KEY=VALUE", help="a dotted config key")
-        add("--workers", type=int, metavar="N", help="default: by cores and memory")
-        add("--overwrite", action="store_true", help="replace an earlier output")
-    return main, commands.choices
-
-
-def _take_beam_options(words: list[str], parser: _Parser) -> tuple[list[str], dict[str, Any]]:
-    """argparse would take the value of an option that it does not know for the config file."""
-    own: list[str] = []
-    beam: dict[str, list[str]] = {}
-    while words:
-        word, *words = words
-        flag, equals, value = word.partition("=")
-        if not word.startswith("--") or flag in parser._option_string_actions:
-            own.append(word)
-            continue
-        takes_next = words and not words[0].startswith("--")
-        if not equals and takes_next and not words[0].lower().endswith(_CONFIG_ENDINGS):
-            value, *words = words
-        beam.setdefault(flag[2:], []).append(value if equals or value else "true")
-    return own, {f"beam.{k}": values if values[1:] else values[0] for k, values in beam.items()}
-
-
 def _dispatch(words: list[str]) -> None:
-    main, commands = _parsers()
+    main, commands = parsers()
     beam: dict[str, Any] = {}
-    if words and words[0] in commands:
-        words, beam = _take_beam_options(words, commands[words[0]])
+    if words and words[0] in JOBS:
+        words, beam = take_beam_options(words, commands[words[0]])
     args = main.parse_args(words)
     if args.version:
         from importlib.metadata import version
 
-        return print("corpusmill", version("corpusmill"))
-    if args.command is None:
-        return main.print_help()
+        print("corpusmill", version("corpusmill"))
+    elif args.command in JOBS:
+        _start_job(args, beam)
+    elif args.command == "init":
+        shipped.copy_to(Path(args.folder))
+    elif args.command == "configs":
+        shipped.show_configs(args.name)
+    elif args.command == "keys":
+        from .keys import show_keys
 
+        show_keys(args.name)
+    elif args.command == "schema":
+        from ..config_schema import json_schema
+
+        print(json.dumps(json_schema(), indent=1))
+    else:
+        main.print_help()
+
+
+def _start_job(args: argparse.Namespace, beam: dict[str, Any]) -> None:
     inputs = getattr(args, "input", None) or []
     if not args.config and inputs[1:] and inputs[-1].lower().endswith((".yaml", ".yml")):
         args.config = inputs.pop()  # --input takes all the names that a shell makes of a glob.
@@ -109,6 +68,10 @@ def _dispatch(words: list[str]) -> None:
     given = {key: getattr(args, flag, None) for flag, key in _KEYS.items()}
     if args.command == "preview":
         given["output.path"] = "unused"
+        if idle := [f"--{flag}" for flag in ("output", "workers", "overwrite") if vars(args)[flag]]:
+            print(
+                f"A preview writes nothing, and has no use for {', '.join(idle)}.", file=sys.stderr
+            )
     settings |= {key: value for key, value in given.items() if value is not None}
     if args.command == "preview":
         from .preview import preview
@@ -117,12 +80,15 @@ def _dispatch(words: list[str]) -> None:
 
     from ..job import execute
     from ..report.summary import summarize
+    from ..runners.choice import runner_for
+    from ..runners.local import Local
     from .progress import Progress
 
     model: Any = AlignConfig if args.command == "align" else Config
     config = load_config(args.config, settings, model)
-    with Progress() as progress:
-        manifest, is_new = execute(config, args.overwrite, progress.advance)
+    is_local = isinstance(runner_for(config), Local)
+    with Progress("starting" if is_local else "running on the cluster") as progress:
+        manifest, is_new = execute(config, args.overwrite, progress.watch)
     for line in summarize(manifest, config.output.path, is_new):
         print(printable(line))
 

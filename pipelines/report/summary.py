@@ -1,7 +1,13 @@
 """The lines that close a run."""
 
+import json
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+from ...transforms.engine import storage
+from ...transforms.engine.output import REPORT
+from ...transforms.write.formats import shard_files
 
 _CLASSES_NAMED = 8
 
@@ -24,6 +30,27 @@ def summarize(manifest: Mapping[str, Any], folder: str, is_new: bool) -> Iterato
         yield "There are no token ids, since no --tokenizer was given."
     if not manifest["rows"]["kept"]:
         yield "No row was kept, so there is no data to load. dropped/ gives each row's reason."
+    yield f"Report: {folder.rstrip('/')}/{REPORT}"
+    if manifest["rows"]["kept"] and (line := _loading_line(manifest, folder)):
+        yield f"Load it, with the package `datasets`: {line}"
+
+
+def _loading_line(manifest: Mapping[str, Any], folder: str) -> str | None:
+    """`load_dataset` reads the card of a local folder alone."""
+    formats = manifest["config"]["output"].get("formats", ["parquet"])
+    if "parquet" not in formats and "jsonl" not in formats:
+        return None
+    if not storage.is_remote(folder):
+        return (
+            f"datasets.load_dataset({json.dumps(os.path.expanduser(folder), ensure_ascii=False)})"
+        )
+    if "splits" not in manifest:
+        return None
+    format, loader = ("parquet", "parquet") if "parquet" in formats else ("jsonl", "json")
+    files = {
+        split: f"{folder.rstrip('/')}/{shard_files(format, split)}" for split in manifest["splits"]
+    }
+    return f'datasets.load_dataset("{loader}", data_files={json.dumps(files, ensure_ascii=False)})'
 
 
 def figure_lines(figures: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

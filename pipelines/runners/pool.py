@@ -17,6 +17,8 @@ from typing import Any, Self
 from ...transforms.engine.errors import CorpusmillError
 from ...transforms.engine.storage import Credentials
 
+Watcher = Callable[[str, Any, Future[Any]], None]
+"""Is told of each call as it is handed in: its function's name, its element and its result to come."""
 WORKER_ENVIRONMENT = {
     # A process has one core; more threads would only fight over it.
     **dict.fromkeys(["POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
@@ -85,15 +87,15 @@ def _import_stages() -> None:
 
 def call_in_own_process(credentials: Credentials, function: Callable[..., Any], *args: Any) -> Any:
     """For a check whose imports, such as transformers and with it torch, should not stay in memory."""
-    with LocalPool(1, credentials, lambda _: None) as pool:
+    with LocalPool(1, credentials) as pool:
         return pool.call(function, *args)
 
 
 class LocalPool:
-    def __init__(self, size: int, credentials: Credentials, on_call: Callable[[str], None]) -> None:
+    def __init__(self, size: int, credentials: Credentials, watch: Watcher | None = None) -> None:
         self.size = size
         self.failure: BaseException | None = None
-        self._credentials, self._on_call = credentials, on_call
+        self._credentials, self._watch = credentials, watch
         self._workers: list[_Worker] = []
         self._idle: list[_Worker] = []
         self._changed = threading.Condition()
@@ -105,12 +107,14 @@ class LocalPool:
             self.submit(_import_stages)
 
     def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
-        return self._threads.submit(self.call, function, *args)
+        call = self._threads.submit(self.call, function, *args)
+        if self._watch and args:
+            self._watch(function.__name__, args[0], call)
+        return call
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         worker = self._borrow()
         try:
-            self._on_call(function.__name__)
             return worker.call(function, args)
         except BaseException as error:
             self._end(error)
