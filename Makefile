@@ -7,13 +7,20 @@ ISOLATED := unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"
 unexport PYTHONDONTWRITEBYTECODE
 BENCH ?=
 
-.PHONY: demo test test-flink test-cluster flink lint bench docs
+TESTS := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+
+.PHONY: demo test test-all test-rest test-flink test-cluster flink lint bench docs
 
 demo: .venv/base-installed
 	$(BIN)/corpusmill run configs/demo.yaml --overwrite
 
-test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
+test: .venv/test-installed
+	$(TESTS) -m 'not full and not cluster'
+
+test-all: test test-rest
+
+test-rest: .venv/dev-installed
+	$(TESTS) -m 'full and not cluster'
 
 test-flink: flink .cache/tokenizers
 	$(ISOLATED) $(BIN)/pytest -m cluster -k test_flink_gives_the_local_result
@@ -25,7 +32,7 @@ flink: .venv/dev-installed
 	PYTHON=$(abspath $(BIN)/python) deploy/flink/cluster.sh install
 
 # mypy cannot follow setup.py's package_dir, so it gets a folder of links.
-lint: .venv/dev-installed
+lint: .venv/test-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p .cache/typing/corpusmill
@@ -43,7 +50,11 @@ docs: .venv/base-installed
 	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable .
 	touch $@
 
-.venv/dev-installed: .venv/base-installed
+.venv/test-installed: .venv/base-installed
+	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[test]'
+	touch $@
+
+.venv/dev-installed: .venv/test-installed
 	$(BIN)/python $(INSTALL) --constraint constraints.txt --editable '.[dev]'
 	touch $@
 

@@ -1,12 +1,13 @@
 """Shared by the tests: the optional real data, and ways to run and to read a job."""
 
-import contextlib
 import functools
 import json
+import pickle
 import signal
 import subprocess
 import sys
 import tempfile
+import unittest.mock
 import uuid
 from pathlib import Path
 
@@ -18,8 +19,9 @@ from hypothesis import strategies as st
 from corpusmill.pipelines import run
 from corpusmill.pipelines.config import Config
 from corpusmill.pipelines.config_file import load_config
+from corpusmill.pipelines.runners import pool, pool_worker
 from corpusmill.pipelines.tasks.corpus_job import CorpusJob
-from corpusmill.transforms.engine import executor
+from corpusmill.transforms.engine import storage
 from corpusmill.transforms.engine.batch import POSITION
 from corpusmill.transforms.engine.checkpoint import Checkpoint
 from corpusmill.transforms.engine.step import PendingSteps
@@ -126,28 +128,36 @@ class Output:
         return {n: content for n, content in snapshot(self.path).items() if n != "manifest.json"}
 
 
+class WorkerInThisProcess:
+    """Answers pickled calls as a worker process does, whose imports take longer than most tests."""
+
+    def __init__(self, credentials):
+        self._credentials, self.process = credentials, unittest.mock.Mock()
+
+    def call(self, function, args):
+        with storage.using(self._credentials):
+            result, error = pickle.loads(pool_worker._answer(pickle.dumps((function, args))))
+        if error:
+            raise error
+        return result
+
+
 def mill(folder, source, tokenizer=GERMAN_BERT, output=None, **settings):
-    """Run a job on a path, or on rows. In a setting's name, `__` stands for a dot."""
+    """Run a job on a path, or on rows. In a setting's name, `__` stands for a dot.
+
+    With `workers` or `steps` among the settings, it starts real worker processes.
+    """
     name = uuid.uuid4().hex[:8]
     if isinstance(source, list) and not isinstance(source[0], Path):
         source = write_jsonl(folder / name / "in.jsonl", source)
     output = output or folder / f"out-{name}"
     given = {key.replace("__", "."): value for key, value in settings.items()}
-    run(
-        {
-            "input.paths": source,
-            "output.path": output,
-            "tokenizer": tokenizer,
-            "workers": 1,
-            **given,
-        }
-    )
+    config = {"input.paths": source, "output.path": output, "tokenizer": tokenizer, **given}
+    with pytest.MonkeyPatch.context() as patch:
+        if "workers" not in given and "steps" not in given:
+            patch.setattr(pool, "_Worker", WorkerInThisProcess)
+        run({"workers": 1} | config)
     return Output(output)
-
-
-def work_in_this_process(monkeypatch):
-    """As on a cluster, `Work` then makes its calls in place, where a changed constant reaches them."""
-    monkeypatch.setattr(executor, "using", lambda *_, **__: contextlib.nullcontext())
 
 
 def as_in_a_terminal():

@@ -17,7 +17,7 @@ import pytest
 import yaml
 
 from corpusmill.pipelines import load_config
-from corpusmill.pipelines.cli import _parsers, _take_beam_options
+from corpusmill.pipelines.cli.arguments import parsers, take_beam_options
 from corpusmill.pipelines.config import JobOptions
 from corpusmill.pipelines.runners.choice import runner_for
 from corpusmill.transforms import FromRows, ToRows
@@ -167,7 +167,7 @@ def test_a_pipeline_of_ones_own_on_flink(tmp_path, flink):
 
 
 def beam_options(flags):
-    options = _take_beam_options(list(map(str, flags)), _parsers()[1]["run"])[1]
+    options = take_beam_options(list(map(str, flags)), parsers()[1]["run"])[1]
     return {key.removeprefix("beam."): value for key, value in options.items()}
 
 

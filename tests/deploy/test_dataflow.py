@@ -55,6 +55,7 @@ def test_a_template_whose_output_is_up_to_date_still_has_a_job(tmp_path, build):
     assert b"Up to date" in built.proto_pipeline.SerializeToString()
 
 
+@pytest.mark.full
 def test_the_wheel_asks_for_the_extras_that_the_launcher_has(tmp_path):
     with zipfile.ZipFile(build_wheel(str(tmp_path))) as wheel:
         metadata = wheel.read(f"corpusmill-{version('corpusmill')}.dist-info/METADATA").decode()

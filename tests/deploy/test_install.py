@@ -1,6 +1,7 @@
 """corpusmill outside its checkout. Its dependencies come from this environment, to save time."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -39,6 +40,16 @@ def install(folder, requirement):
     return python
 
 
+def assert_the_readmes_table_works(program, folder):
+    commands = re.findall(r"\| `corpusmill ([^`]+)` \|", (ROOT / "README.md").read_text())
+    folder.mkdir()
+    call(program, "init", cwd=folder)
+    for words in commands:
+        assert call(program, *words.split(), cwd=folder).startswith("Wrote out/")
+    assert len(commands) >= 10
+
+
+@pytest.mark.full
 @pytest.mark.parametrize("origin", ["wheel", "git", "shipped to workers"])
 def test_it_runs_beside_a_users_own_transforms_module(tmp_path, origin):
     source = tmp_path / "source"
@@ -68,11 +79,14 @@ def test_it_runs_beside_a_users_own_transforms_module(tmp_path, origin):
     script = f"import corpusmill.pipelines as p; p.run({json.dumps(config)}); print(p.__file__)"
     assert call(python, "-c", script, cwd=tmp_path).startswith(str(python.parent.parent))
     assert Output(tmp_path / "out").manifest["rows"]["kept"] > 50
+    if origin == "wheel":
+        assert_the_readmes_table_works(python.with_name("corpusmill"), tmp_path / "empty")
     if origin != "shipped to workers":
         words = ["--input", SAMPLE, "--output", "out", "--tokenizer", GERMAN_BERT]
         assert "up to date" in call(python.with_name("corpusmill"), "run", *words, cwd=tmp_path)
 
 
+@pytest.mark.full
 def test_the_flex_templates_launcher_takes_its_parameters(tmp_path):
     metadata = json.loads((ROOT / "deploy/dataflow/metadata.json").read_text())
     values = {

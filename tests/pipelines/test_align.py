@@ -37,6 +37,7 @@ def planted(tmp_path, file):
     }
 
 
+@pytest.mark.full
 def test_the_default_on_real_vectors(tmp_path):
     folder = shared("data/vectors")
     files = {

@@ -22,6 +22,7 @@ def classes(out):
     return out.manifest["labels"], out.column("labels")
 
 
+@pytest.mark.full
 def test_ids_agree_in_every_split_shard_and_format(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "MIN_PART_BYTES", 2000)
     monkeypatch.setattr(shards, "MIN_SHARD_BYTES", 2000)
@@ -39,6 +40,7 @@ def test_ids_agree_in_every_split_shard_and_format(tmp_path, monkeypatch):
     assert "<bdi>&lt;b&gt;</bdi>" in (out.path / "report.html").read_text()
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("labels", "settings", "expected"),
     [
@@ -95,6 +97,7 @@ def test_rows_with_no_usable_label_go_before_their_copies_are_found(tmp_path):
     assert out.manifest["duplicates_that_disagree"] == 1
 
 
+@pytest.mark.full
 def test_the_class_names_of_a_dataset_are_used(tmp_path):
     features = datasets.Features(
         {"text": datasets.Value("string"), "label": datasets.ClassLabel(names=["z", "a", "m"])}
@@ -107,6 +110,7 @@ def test_the_class_names_of_a_dataset_are_used(tmp_path):
     assert classes(Output(tmp_path / "out")) == (["a", "z"], [0, 1])
 
 
+@pytest.mark.full
 def test_pairs_are_copies_only_if_both_texts_are(tmp_path, file):
     source = file("a.csv", "text,then,label\na,b,x\na,c,y\na,b,x\na,a,x\nd,e,y\n")
     test_set = file("t.csv", "text,then\nd,e\na,e\n")
@@ -127,6 +131,7 @@ def test_the_main_task_names_the_columns_that_it_leaves_out(tmp_path, file):
     ]
 
 
+@pytest.mark.full
 def test_germeval_keeps_its_labels(tmp_path):
     source = shared("data/exports/germeval2018.training.txt")
     out = classify(tmp_path, source, input__columns="text,label,fine")

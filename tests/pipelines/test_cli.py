@@ -117,6 +117,7 @@ def test_help_imports_nothing_heavy():
     )
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("options", [[], ["--runner", "DirectRunner"]])
 def test_no_log_noise_without_beams_cloud_extra(tmp_path, options):
     script = "import sys; sys.modules['apitools'] = None; from corpusmill.pipelines.cli import program; program()"
@@ -138,7 +139,7 @@ def test_preview_shows_changes_rules_and_tokens_and_writes_nothing(tmp_path):
         "Tee &[-amp;-] Kuchen![-!-]",
         "entities, repeated_marks",
         "Tee · & · ",
-        "duplicate",
+        "Dropped as duplicate: 1 (25.0%)",
         "[bold]rot",
         '"tweet" was read',
     ):

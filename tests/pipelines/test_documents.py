@@ -7,7 +7,7 @@ import pytest
 from corpusmill.pipelines import InputError, Preprocessor, load_config, run
 from corpusmill.transforms.dedup.near import rounds
 from tests.documents import article, write_crawl
-from tests.support import GPT2, ROOT, Output, mill, tokenizer, work_in_this_process, write_jsonl
+from tests.support import GPT2, ROOT, Output, mill, tokenizer, write_jsonl
 
 MARKDOWN = (
     "# Title!!!  \r\n\r\n\r\n\r\n- a &amp; b <b>bold</b> 😷 :-) https://a.org/x?y=1 @anna\n"
@@ -36,6 +36,7 @@ def test_markdown_and_source_files_come_out_byte_for_byte(tmp_path):
     assert {row["source_file"]: row["text"] for row in rows} == files
 
 
+@pytest.mark.full
 def test_a_documents_name_says_nothing_of_its_split(tmp_path):
     for name in ("in/train.py", "in/test_it.py", "in2/train/a.md", "in2/test/b.md"):
         write_jsonl(tmp_path / name, [name])
@@ -51,6 +52,7 @@ def test_only_damage_is_repaired_and_any_key_beats_the_preset(tmp_path):
     assert Preprocessor.load(output.path).clean(text) == "Größe rot  & 😷\n"
 
 
+@pytest.mark.full
 def test_long_documents_become_windows_and_posts_name_the_preset(tmp_path):
     texts = [article(n, paragraphs=30) for n in range(3)]
     output = documents(tmp_path, texts, tokenizer=GPT2)
@@ -83,16 +85,17 @@ def test_near_duplicates_may_differ_in_numbers_but_not_share_only_phrases(tmp_pa
     assert [(row["source_row"], row["kept_row"]) for row in output.dropped] == [(1, 0)]
 
 
+@pytest.mark.full
 def test_near_duplicates_are_the_same_when_verified_a_few_at_a_time(tmp_path, monkeypatch):
     texts = [edited(article(n % 40, paragraphs=40), n % 7 * 9, n) for n in range(400)]
     source = write_jsonl(tmp_path / "in.jsonl", texts)
     at_once = documents(tmp_path, source, dedup__near=True)
-    work_in_this_process(monkeypatch)
     monkeypatch.setattr(rounds, "BYTES_AT_ONCE", 200_000)
     assert documents(tmp_path, source, dedup__near=True).dropped == at_once.dropped
     assert 100 < len(at_once.dropped) < 360
 
 
+@pytest.mark.full
 def test_recurring_lines_go_from_all_documents_and_copies_do_not_count(tmp_path):
     code = f"```\n{NOTICE}\n```"
     texts = [f"Home\r\n{article(n)}\n\n  {NOTICE}\n\n---\n\nEnd {n}\n\n{NOTICE}" for n in range(10)]
@@ -120,6 +123,7 @@ def test_recurring_lines_go_from_all_documents_and_copies_do_not_count(tmp_path)
     assert [row["reason"] for row in later.dropped] == ["seen_before"]
 
 
+@pytest.mark.full
 def test_a_document_is_judged_without_its_recurring_lines(tmp_path):
     menu = "\n".join(f"Section {a}{b}" for a in "bcdfg" for b in "aeiouy")
     texts = [*(f"{menu}\n{article(n)}" for n in range(10)), f"{menu}\nHello there."]
@@ -136,6 +140,7 @@ def test_lines_cannot_be_removed_under_annotations(tmp_path):
         documents(tmp_path, ["a"], task="ner", dedup__lines=True)
 
 
+@pytest.mark.full
 def test_the_shipped_config_takes_a_crawl_to_tokens(tmp_path):
     settings = {"input.paths": write_crawl(tmp_path / "in", 100), "output.path": tmp_path / "out"}
     run(load_config(ROOT / "configs/web-crawl.yaml", settings))

@@ -36,10 +36,12 @@ def assert_as_in_training(output, raw, column="text"):
     )
 
 
+@pytest.mark.full
 def test_serving_gives_what_training_had(extended):
     assert_as_in_training(extended, POSTS)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
@@ -52,6 +54,7 @@ def test_serving_with_other_tokenizers(tmp_path, name, settings):
     assert_as_in_training(mill(tmp_path, SAMPLE, name, **settings), POSTS)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("name", "settings"), [(T5, {"tokenize.prefix": "translate: "}), ("words", {})]
 )
@@ -61,6 +64,7 @@ def test_serving_source_sentences(tmp_path, name, settings):
     assert_as_in_training(output, POSTS, "source")
 
 
+@pytest.mark.full
 def test_serving_for_entities(tmp_path):
     source = ROOT / "examples/data/entities.jsonl"
     output = mill(tmp_path, source, task="ner", vocabulary__add=5)
@@ -101,6 +105,7 @@ def test_it_serves_in_a_stream(extended):
         assert_that(posts | beam.Map(serving.encode), equal_to(serving.encode(POSTS[:5])))
 
 
+@pytest.mark.full
 def test_it_starts_no_beam(extended):
     program = (
         "import sys, psutil; from corpusmill.pipelines import Preprocessor;"
@@ -120,6 +125,7 @@ def test_other_cleaning_rules_are_named(tmp_path):
         Preprocessor.load(tmp_path)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "make",
     [
@@ -140,6 +146,7 @@ def test_a_run_on_data_in_memory(tmp_path, make):
     ]
 
 
+@pytest.mark.full
 def test_data_takes_the_place_of_the_files_and_is_known_by_its_content(tmp_path):
     settings = {"input.paths": "a.csv", "input.format": "csv", "tokenizer": GERMAN_BERT}
     config = load_config(None, settings | {"output.path": tmp_path})
@@ -156,6 +163,7 @@ def test_data_is_copied_to_where_a_clusters_workers_can_read_it(tmp_path):
     assert Output(tmp_path).column("text") == ["eins", "zwei"]
 
 
+@pytest.mark.full
 def test_pairs_and_entities_in_memory(tmp_path):
     config = {"tokenizer": "words", "task": "translation", "output.path": tmp_path / "pairs"}
     assert run(config, data=pd.DataFrame({"source": ["a b"], "target": ["c"]}))["rows"]["kept"] == 1

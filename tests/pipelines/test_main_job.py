@@ -25,6 +25,7 @@ from tests.support import (
 )
 
 
+@pytest.mark.full
 def test_real_posts_from_the_command_line_into_datasets_and_tensorflow(tmp_path):
     settings = ["--set", "vocabulary.add=900", "--set", "output.formats=[parquet,tfrecord]"]
     source = shared("data/posts.parquet")
@@ -62,6 +63,7 @@ def test_real_posts_from_the_command_line_into_datasets_and_tensorflow(tmp_path)
     assert {*out.files()} == {*out.manifest["files"]}
 
 
+@pytest.mark.full
 def test_the_same_bytes_for_any_number_of_workers_and_with_replays(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "MIN_PART_BYTES", 1500)
     monkeypatch.setattr(shards, "MIN_SHARD_BYTES", 4000)
@@ -81,9 +83,10 @@ def test_the_same_bytes_for_any_number_of_workers_and_with_replays(tmp_path, mon
 
 def calls_of(tmp_path, on_call, **settings):
     given = {"input.paths": SAMPLE, "output.path": tmp_path / "out", "tokenizer": GERMAN_BERT}
-    execute(load_config(None, given | settings, Config), False, on_call)
+    execute(load_config(None, given | settings, Config), False, lambda name, *_: on_call(name))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("replays", [False, True])
 def test_used_work_files_go_unless_a_step_may_run_again(tmp_path, replays):
     left = []
@@ -104,6 +107,7 @@ def test_nothing_is_read_before_the_checks_pass(tmp_path, wrong):
     assert "read_source" not in calls and not (tmp_path / "out").exists()
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("part_bytes", "processes"), [(sources.MIN_PART_BYTES, 1), (1500, 2)])
 def test_a_small_input_starts_one_worker(tmp_path, monkeypatch, part_bytes, processes):
     def workers():
@@ -116,6 +120,7 @@ def test_a_small_input_starts_one_worker(tmp_path, monkeypatch, part_bytes, proc
     assert max(seen) == processes
 
 
+@pytest.mark.full
 def test_padding_truncation_and_their_account(tmp_path):
     posts = ["kurz", "sehr " * 30, "ein <|endoftext|> mitten"]
     out = mill(tmp_path, posts, GPT2, tokenize={"max_length": 12, "padding": "max_length"})
@@ -136,6 +141,7 @@ def test_padding_truncation_and_their_account(tmp_path):
     assert (figures["rows_truncated"], figures["rows_with_literal_special_tokens"]) == (1, 1)
 
 
+@pytest.mark.full
 def test_padded_rows_are_made_a_slice_at_a_time(tmp_path, monkeypatch):
     settings = {"tokenize": {"max_length": 30, "padding": "max_length"}}
     whole = mill(tmp_path, SAMPLE, **settings)
@@ -146,6 +152,7 @@ def test_padded_rows_are_made_a_slice_at_a_time(tmp_path, monkeypatch):
     assert sliced.table("keys/*.parquet") == whole.table("keys/*.parquet")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("posts", [["😀", ""], []])
 def test_a_run_that_keeps_no_row_says_so_and_loads_as_nothing(tmp_path, posts):
     source = write_jsonl(tmp_path / "in.jsonl", posts)
@@ -165,6 +172,7 @@ def test_a_run_that_keeps_no_row_says_so_and_loads_as_nothing(tmp_path, posts):
         datasets.load_dataset(str(tmp_path / "out"))
 
 
+@pytest.mark.full
 def test_a_split_with_no_rows_is_left_out_and_a_missing_shard_fails_to_load(tmp_path):
     out = mill(tmp_path, SAMPLE, split={"train": 0.8, "validation": 0.2, "test": 0})
     assert list(datasets.load_dataset(str(out.path))) == ["train", "validation"]
@@ -175,6 +183,7 @@ def test_a_split_with_no_rows_is_left_out_and_a_missing_shard_fails_to_load(tmp_
     assert out.rows("validation")
 
 
+@pytest.mark.full
 def test_many_tiny_files_give_one_shard(tmp_path):
     for n in random.Random(0).sample(range(3000), 3000):
         write_jsonl(tmp_path / "in" / f"{n:04}.jsonl", [f"Post {n}"])
@@ -201,6 +210,7 @@ def test_the_report_agrees_with_the_manifest_and_escapes_text(tmp_path):
     assert "Latin small letter o with double acute" in page
 
 
+@pytest.mark.full
 def test_the_word_lists_are_safe_in_a_spreadsheet(tmp_path):
     out = mill(tmp_path, ["=Zwetschge Grüße"], "words")
     assert (

@@ -19,6 +19,7 @@ def within_two_gigabytes(source, *settings):
     return Output(out)
 
 
+@pytest.mark.full
 def test_a_million_posts_that_differ_in_their_last_word(tmp_path):
     start = "Das Impfzentrum am Hafen öffnet morgen früh wieder für alle Bürger der Stadt"
     posts = (f"{start} #w{n}" for n in range(1_000_000))
@@ -26,12 +27,14 @@ def test_a_million_posts_that_differ_in_their_last_word(tmp_path):
     assert out.manifest["rows"]["dropped"] == {"near_duplicate": 999_999}
 
 
+@pytest.mark.full
 def test_a_kept_object_whose_keys_vary(tmp_path):
     rows = [{"text": f"Post {n}", "likes": {f"user{n}": 1}} for n in range(45_000)]
     out = within_two_gigabytes(write_jsonl(tmp_path / "in.jsonl", rows), "input.keep_columns=likes")
     assert list(map(json.loads, out.column("likes"))) == [row["likes"] for row in rows]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("form", ["parquet", "arrow"])
 def test_a_few_long_texts_that_a_file_holds_once_for_many_rows(tmp_path, form):
     texts = [f"Text {n} " + "langes Wort " * 8333 for n in range(8)]
@@ -44,6 +47,7 @@ def test_a_few_long_texts_that_a_file_holds_once_for_many_rows(tmp_path, form):
     assert out.manifest["rows"] == {"read": 8000, "kept": 8, "dropped": {"duplicate": 7992}}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("pair", "start"), [("()", "()"), ("[]", "[" * 600)], ids=["()", "[]"])
 def test_one_row_of_nested_brackets(tmp_path, pair, start):
     text = pair[0] * 7_500_000 + pair[1] * 7_500_000

@@ -41,6 +41,7 @@ def posts_with_names():
     return posts * 2
 
 
+@pytest.mark.full
 @HOW
 def test_kept_empty_duplicate_and_unreadable_rows(tmp_path, file, how):
     rows = [{"text": post, "by": f"@Quixana{n}"} for n, post in enumerate(posts_with_names())]
@@ -65,6 +66,7 @@ def test_kept_empty_duplicate_and_unreadable_rows(tmp_path, file, how):
     assert "report.html" in files_with_names(mill(tmp_path, source, **settings))
 
 
+@pytest.mark.full
 @HOW
 def test_pairs(tmp_path, how):
     rows = [{"source": post, "target": side} for post in posts_with_names() for side in ("", post)]
@@ -74,6 +76,7 @@ def test_pairs(tmp_path, how):
     assert files_with_names(out) == []
 
 
+@pytest.mark.full
 @HOW
 def test_spans(tmp_path, file, how):
     rows = [

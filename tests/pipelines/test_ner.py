@@ -5,10 +5,7 @@ import sys
 
 import datasets
 import pytest
-import spacy
 import transformers
-from spacy.tokens import DocBin
-from spacy.training import Example
 
 from corpusmill.pipelines import InputError
 from corpusmill.transforms.clean.options import CleanOptions
@@ -40,6 +37,7 @@ def spans_in(path):
     )
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "name",
     [
@@ -53,6 +51,10 @@ def spans_in(path):
     ],
 )
 def test_every_real_span_is_in_the_output_or_the_report(tmp_path, name):
+    import spacy
+    from spacy.tokens import DocBin
+    from spacy.training import Example
+
     path = shared(f"data/ner/{name}")
     out = mill(tmp_path, path, task="ner", **SPACY)
     lost = [span for span in out.table("spans/*").to_pylist() if span["fate"] == "lost"]
@@ -73,6 +75,7 @@ def test_every_real_span_is_in_the_output_or_the_report(tmp_path, name):
         )
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", [GERMAN_BERT, ROBERTA, XLMR])
 def test_wnut_labels_decode_to_the_same_entities(tmp_path, name):
     path = shared("data/ner/wnut17train.conll")
@@ -97,6 +100,7 @@ def test_wnut_labels_decode_to_the_same_entities(tmp_path, name):
     assert batch["labels"].shape == batch["input_ids"].shape
 
 
+@pytest.mark.full
 def test_words_of_a_lost_span_are_not_taught_as_outside(tmp_path):
     rows = [
         {"text": "in New York City heute", "entities": [[3, 11, "A"], [7, 16, "B"]]},
@@ -122,6 +126,9 @@ def test_words_of_a_lost_span_are_not_taught_as_outside(tmp_path):
     assert report == [(0, "overlap"), (1, "not_found"), (2, "cuts_token"), (6, "truncated")]
     assert out.manifest["rows"]["dropped"] == {"bad_offsets": 1, "duplicate": 1}
     assert out.manifest["duplicates_that_disagree"] == 1
+    import spacy
+    from spacy.tokens import DocBin
+
     doc = next(
         DocBin().from_disk(next(out.path.glob("spacy/train/*"))).get_docs(spacy.blank("en").vocab)
     )
@@ -130,6 +137,7 @@ def test_words_of_a_lost_span_are_not_taught_as_outside(tmp_path):
     assert tags_of(ignored, ignored.rows()[0]) == ["-", "O", "-", "-"]
 
 
+@pytest.mark.full
 def test_spacy_finds_nothing_misaligned_and_learns(tmp_path):
     split = {"train": 0.85, "dev": 0.15}
     out = mill(
@@ -160,6 +168,7 @@ def test_spacy_finds_nothing_misaligned_and_learns(tmp_path):
     assert score > 0.15
 
 
+@pytest.mark.full
 def test_spans_under_an_unknown_key_are_never_taught_as_outside(tmp_path):
     unknown = [{"id": 1, "text": "in Rom", "ner": [[3, 6, "LOC"]]}, {"text": "nichts"}]
     for rows in (unknown, [{"text": "in Rom", "label": "positive", "ner": ["O", "B-LOC"]}]):

@@ -4,6 +4,7 @@ from corpusmill.pipelines import InputError, Preprocessor
 from tests.support import SAMPLE, Output, command, mill
 
 
+@pytest.mark.full
 def test_text_and_word_counts_with_no_ids_and_no_transformers(tmp_path, file):
     source = file("a.txt", "Tee &amp; Tee!!\nTee & Tee! https://t.co/a\nMilch, @anna\n")
     file("blocked/transformers/__init__.py", "raise ImportError")
@@ -17,13 +18,14 @@ def test_text_and_word_counts_with_no_ids_and_no_transformers(tmp_path, file):
         "count": [2, 1],
     }
     assert not (out.path / "tokenizer").exists()
-    assert "2 kept, 1 duplicate" in command("preview", "--input", source).stdout
+    assert "Of a sample of 3 rows, 2 would be kept." in command("preview", "--input", source).stdout
     serving = Preprocessor.load(out.path)
     assert serving.clean("a!!") == "a!"
     with pytest.raises(InputError, match="no tokenizer"):
         serving.encode("a")
 
 
+@pytest.mark.full
 def test_the_other_tasks_need_none_either(tmp_path):
     ner = mill(tmp_path, SAMPLE.with_name("entities.jsonl"), None, task="ner")
     with_ids = mill(tmp_path, SAMPLE.with_name("entities.jsonl"), task="ner")

@@ -66,6 +66,7 @@ def assert_all_end(processes):
     assert [p for p in alive if p.status() != psutil.STATUS_ZOMBIE] == []
 
 
+@pytest.mark.full
 def test_a_killed_run_leaves_no_dataset_and_the_next_equals_a_clean_one(tmp_path, large):
     assert command(*words(large, tmp_path / "clean")).returncode == 0
     out = tmp_path / "out"
@@ -81,6 +82,7 @@ def test_a_killed_run_leaves_no_dataset_and_the_next_equals_a_clean_one(tmp_path
     assert not (out / ".corpusmill-work").exists()
 
 
+@pytest.mark.full
 def test_a_finished_output_is_kept_unless_overwritten(tmp_path):
     source, out = write_jsonl(tmp_path / "in" / "a.jsonl", ["eins"]), tmp_path / "in" / "out"
     assert command(*words(source.parent, out)).returncode == 0
@@ -118,6 +120,7 @@ def test_a_strangers_folder_is_never_emptied(tmp_path, file):
     assert {path for path in tmp_path.rglob("*") if path.is_file()} == set(mine)
 
 
+@pytest.mark.full
 def test_a_second_run_is_locked_out_and_nothing_listens(tmp_path, large):
     process, children = start_until("copies-*", large, tmp_path / "out")
     process.suspend()
@@ -132,6 +135,7 @@ def test_a_second_run_is_locked_out_and_nothing_listens(tmp_path, large):
     assert process.wait() == 0
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("victim", "status", "message"),
     [("group", 130, "Interrupted"), ("worker", 1, "killed by SIGKILL")],
@@ -150,6 +154,7 @@ def test_ctrl_c_and_a_killed_worker_end_the_run(tmp_path, large, victim, status,
     assert snapshot(tmp_path / "out") == {}
 
 
+@pytest.mark.full
 def test_a_full_disk_ends_the_run(tmp_path, large):
     mount = [
         "unshare",
@@ -173,7 +178,7 @@ def test_a_full_disk_ends_the_run(tmp_path, large):
 def test_an_input_that_changes_in_mid_run_fails_the_run(tmp_path, large, change):
     source, reads = Path(shutil.copy(large, tmp_path)), []
 
-    def meddle(call):
+    def meddle(call, *_):
         reads.append(call)
         if reads.count("read_source") == 2 and call == "read_source":
             if change == "replaced":

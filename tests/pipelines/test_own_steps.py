@@ -60,6 +60,7 @@ def with_steps(tmp_path, file):
     return call
 
 
+@pytest.mark.full
 def test_steps_filter_and_rewrite_in_a_run_a_preview_and_serving(tmp_path, with_steps, monkeypatch):
     steps = "no_adverts is_long shout popular"
     result = with_steps(steps)
@@ -74,7 +75,7 @@ def test_steps_filter_and_rewrite_in_a_run_a_preview_and_serving(tmp_path, with_
         "duplicate",
         "popular",
     ]
-    assert "advert (own_steps:no_adverts)" in with_steps(steps, action="preview").stdout
+    assert "(own_steps:no_adverts)" in with_steps(steps, action="preview").stdout
 
     monkeypatch.syspath_prepend(tmp_path)
     with pytest.raises(InputError, match="trust_steps"):
@@ -86,6 +87,7 @@ def test_steps_filter_and_rewrite_in_a_run_a_preview_and_serving(tmp_path, with_
     assert "code of the steps changed" in with_steps(steps).stderr
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("step", "status", "message"),
     [

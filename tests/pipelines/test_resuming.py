@@ -9,6 +9,7 @@ import pytest
 
 from corpusmill.pipelines import CorpusmillError, InputError, load_config
 from corpusmill.pipelines.job import execute
+from corpusmill.pipelines.runners import pool
 from corpusmill.transforms.engine.errors import DamagedWork
 from tests.support import (
     COMMAND,
@@ -30,12 +31,15 @@ def calls_of(source, output, fails_at=None, **settings):
     given = {"input.paths": source, "output.path": output, "tokenizer": GERMAN_BERT, "workers": 1}
     calls = []
 
-    def note(name):
-        calls.append(name)
-        if name == fails_at:
+    def call(worker, function, args, real=pool._Worker.call):
+        calls.append(function.__name__)
+        if function.__name__ == fails_at:
             raise CorpusmillError("stopped")
+        return real(worker, function, args)
 
-    execute(load_config(None, given | SETTINGS | settings), False, note)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pool._Worker, "call", call)
+        execute(load_config(None, given | SETTINGS | settings), False)
     return calls
 
 
@@ -93,6 +97,7 @@ def test_damaged_work_is_named_and_the_next_run_starts_anew(tmp_path, pattern):
     assert Output(tmp_path / "out").files() == mill(tmp_path, SAMPLE, **SETTINGS).files()
 
 
+@pytest.mark.full
 def test_a_cache_serves_another_tokenizer_and_no_other_cleaning(tmp_path, capsys):
     cache = tmp_path / "cache"
     mill(tmp_path, SAMPLE, cache=cache, **SETTINGS)
@@ -113,6 +118,7 @@ def test_a_cache_serves_another_tokenizer_and_no_other_cleaning(tmp_path, capsys
         mill(tmp_path, SAMPLE, output=tmp_path / "out", cache=tmp_path / "out/cache")
 
 
+@pytest.mark.full
 def test_killed_at_random_points_it_ends_with_the_clean_result(tmp_path):
     generator, posts = random.Random(6), [row["text"] for row in read_jsonl(SAMPLE)]
     rows = [f"{generator.choice(posts)} {generator.randrange(2000)}" for _ in range(100_000)]
@@ -136,6 +142,7 @@ def test_killed_at_random_points_it_ends_with_the_clean_result(tmp_path):
     assert kills > 3 and Output(out).files() == Output(tmp_path / "clean").files()
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("kind", ["test set", "earlier output"])
 def test_a_cache_notices_a_change_to_what_is_held_out(tmp_path, kind):
     source, held = write_jsonl(tmp_path / "in.jsonl", ["eins", "zwei"]), tmp_path / "held.jsonl"

@@ -1,7 +1,8 @@
 import numpy as np
+import pytest
 
 from corpusmill.transforms.split import shuffling
-from tests.support import GPT2, SAMPLE, mill, work_in_this_process, write_jsonl
+from tests.support import GPT2, SAMPLE, mill, write_jsonl
 
 SPLIT = {"train": 0.9, "test": 0.1}
 
@@ -12,6 +13,7 @@ def posts(folder, count):
     )
 
 
+@pytest.mark.full
 def test_the_order_is_over_the_whole_split_and_the_same_for_any_workers(tmp_path):
     source = posts(tmp_path, 40_000)
     plain = mill(tmp_path, source, split=SPLIT)
@@ -25,6 +27,7 @@ def test_the_order_is_over_the_whole_split_and_the_same_for_any_workers(tmp_path
     assert 0.48 < (np.diff(order) > 0).mean() < 0.52
 
 
+@pytest.mark.full
 def test_the_order_follows_the_seed_and_not_the_size_of_the_buckets(tmp_path, monkeypatch):
     source = posts(tmp_path, 3000)
 
@@ -33,7 +36,6 @@ def test_the_order_follows_the_seed_and_not_the_size_of_the_buckets(tmp_path, mo
 
     at_once = order()
     assert order(seed=1) != at_once
-    work_in_this_process(monkeypatch)
     monkeypatch.setattr(shuffling, "BUCKET_BYTES", 20_000)
     monkeypatch.setattr(shuffling, "MOST_BITS", 2)
     sizes, save = [], shuffling.save_by_split
@@ -44,6 +46,7 @@ def test_the_order_follows_the_seed_and_not_the_size_of_the_buckets(tmp_path, mo
     assert len(sizes) > 16 and max(sizes) <= 40_000
 
 
+@pytest.mark.full
 def test_the_vocabulary_and_its_examples_do_not_depend_on_the_order(tmp_path):
     plain, shuffled = (
         mill(tmp_path, SAMPLE, vocabulary__add=20, shuffle=s).files() for s in (False, True)
@@ -52,6 +55,7 @@ def test_the_vocabulary_and_its_examples_do_not_depend_on_the_order(tmp_path):
         assert shuffled[name] == plain[name]
 
 
+@pytest.mark.full
 def test_packing_follows_the_order_and_pads_one_block_a_shard(tmp_path):
     source = posts(tmp_path, 40_000)
     settings = {"tokenizer": GPT2, "shuffle": True, "split": SPLIT}

@@ -17,6 +17,7 @@ def by_split(out, column="text"):
     return {split: out.column(column, split) for split in out.manifest["splits"]}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "names",
     [
@@ -36,6 +37,7 @@ def test_data_that_comes_split_keeps_its_splits(tmp_path, file, names):
     assert mill(tmp_path, tmp_path / "in", split={"train": 1}).manifest["splits"] == {"train": 5}
 
 
+@pytest.mark.full
 def test_names_that_make_no_splits_or_are_in_doubt(tmp_path, file):
     file("in/test.txt", "a\n")
     file("in/constraint.txt", "b\n")
@@ -71,6 +73,7 @@ def test_a_cut_off_test_post_beats_the_whole_training_one(tmp_path, file):
     assert by_split(out) == {"test": [f"{NEWS[:60]}…"], "train": ["anderes"]}
 
 
+@pytest.mark.full
 def test_a_test_source_is_not_trained_on_with_another_target(tmp_path, file):
     for name, lines in {
         "train.en": "one\ntwo",
@@ -84,6 +87,7 @@ def test_a_test_source_is_not_trained_on_with_another_target(tmp_path, file):
     assert by_split(out, "target") == {"test": ["eins"], "train": ["zwei"]}
 
 
+@pytest.mark.full
 def test_stratified_splits_are_exact_however_the_input_is_cut(tmp_path, monkeypatch):
     rng, sizes = random.Random(0), {"a": 1000, "b": 50, "c": 7, "d": 1}
     labels = rng.sample(list(sizes), counts=list(sizes.values()), k=sum(sizes.values()))
@@ -102,6 +106,7 @@ def test_stratified_splits_are_exact_however_the_input_is_cut(tmp_path, monkeypa
     assert by_split(mill(tmp_path, rows, **settings)) == by_split(out)
 
 
+@pytest.mark.full
 def test_splits_by_time(tmp_path):
     days = ["2021-02-28", "2021-03-01", "2021-06-01T00:30+01:00", "2021-06-01 00:00:00", None]
     rows = [{"text": f"Zeile {n}", "at": day} for n, day in enumerate(days)]

@@ -35,6 +35,7 @@ def test_tokens_with_named_tags(tmp_path, tags):
     assert [row["detail"] for row in out.dropped] == ["has 1 tokens and 0 tags"]
 
 
+@pytest.mark.full
 def test_numbers_need_their_list_and_keep_their_ids(tmp_path):
     rows = [{"tokens": TOKENS, "ner_tags": [1, 2, 0, 3]}]
     with pytest.raises(InputError, match="tags are numbers"):
@@ -77,6 +78,7 @@ def test_labels_with_spaces(tmp_path, file, between):
     assert entities(out)[0][1] == [("Ana", "Job Title"), ("Oslo Nord", "Job Place")]
 
 
+@pytest.mark.full
 def test_a_character_a_line(tmp_path, file):
     first = ["我 O", "在 O", "I B-ORG", "B M-ORG", "M E-ORG", "  O", "北 B-LOC", "京 E-LOC"]
     out = ner(tmp_path, file("a.conll", "\n".join([*first, "", "O O", "K O"])))
@@ -85,6 +87,7 @@ def test_a_character_a_line(tmp_path, file):
     assert entities(ner(tmp_path, rows)) == [("在IBM", [("IBM", "ORG")])]
 
 
+@pytest.mark.full
 def test_wnut17_keeps_its_splits_and_labels(tmp_path):
     out = ner(tmp_path, str(shared("data/ner/wnut17train.conll").with_name("*.conll")))
     assert {name: set(out.column("source_file", name)) for name in out.manifest["splits"]} == {

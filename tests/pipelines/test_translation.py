@@ -1,6 +1,6 @@
-import gzip
 import io
 import json
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +14,7 @@ import transformers
 from corpusmill.pipelines import InputError
 from corpusmill.transforms.tokenize.encoder import encoder_for
 from corpusmill.transforms.tokenize.loading import describe
-from tests.support import ROOT, T5, mill, shared, tfrecord_rows, tokenizer
+from tests.support import ROOT, T5, mill, shared, tfrecord_rows, tokenizer, write_jsonl
 
 PAIRS = ROOT / "examples/data/pairs.tsv"
 SIDES = {"task": "translation", "input__source_column": "de", "input__target_column": "en"}
@@ -35,11 +35,33 @@ def tatoeba():
     }
 
 
-def train_pieces(*languages):
-    paths = (shared(f"data/parallel/val.{language}.gz") for language in languages)
-    lines = [
-        line for path in paths for line in gzip.decompress(path.read_bytes()).decode().splitlines()
+def made_up(language, count=1500):
+    """Each language has syllables of its own."""
+    rng, vowels = (
+        random.Random(language),
+        {"de": ["a", "ei", "ü", "o", "ä"], "en": ["e", "oo", "i", "ea"]},
+    )
+    words = [
+        "".join(rng.choice("bdfghlmnrstw") + rng.choice(vowels[language]) for _ in range(1 + n % 3))
+        for n in range(900)
     ]
+    return [
+        " ".join(rng.choices(words, k=rng.randint(8, 16))).capitalize() + "." for _ in range(count)
+    ]
+
+
+def made_up_pairs(folder):
+    real = [line.split("\t") for line in PAIRS.read_text().splitlines()[1:]]
+    pairs = [
+        *zip(made_up("de"), made_up("en"), strict=True),
+        *((pair[-1], pair[-2]) for pair in real),
+    ]
+    rows = [{"source": source, "target": target} for source, target in pairs]
+    return write_jsonl(folder / "pairs.jsonl", rows), {"task": "translation"}
+
+
+def train_pieces(*languages):
+    lines = [line for language in languages for line in made_up(language)]
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(lines), model_writer=model, vocab_size=600, minloglevel=2
@@ -84,11 +106,15 @@ OPTIONS = {
 
 @pytest.mark.parametrize(
     ("name", "corpus"),
-    [(name, corpus) for name in (T5, "marian", "mbart") for corpus in (multi30k, tatoeba)]
-    + [("m2m", lambda: multi30k("val"))],
+    [(name, None) for name in OPTIONS]
+    + [
+        pytest.param(name, corpus, marks=pytest.mark.full)
+        for name in (T5, "marian", "mbart")
+        for corpus in (multi30k, tatoeba)
+    ],
 )
 def test_every_row_equals_the_tokenizer_in_target_mode(tmp_path, tiny, name, corpus):
-    source, settings = corpus()
+    source, settings = corpus() if corpus else made_up_pairs(tmp_path)
     options, given = OPTIONS[name], name if name == T5 else tiny / name
     out = mill(
         tmp_path,
@@ -163,6 +189,7 @@ def test_pairs_are_repaired_filtered_and_split_by_their_source(tmp_path):
     assert set(out.column("source", "a")).isdisjoint(out.column("source", "b"))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("padding", ["none", "max_length"])
 def test_t5_computes_a_loss_and_tensorflow_reads_the_labels(tmp_path, padding):
     tokenize = {"padding": padding, "max_length": 20, "max_target_length": 14}
@@ -209,6 +236,7 @@ def test_word_dictionaries(tmp_path):
     assert target.decode(first["labels"], skip_special_tokens=True) == pairs[0][1]
 
 
+@pytest.mark.full
 def test_a_word_dictionary_for_plain_texts(tmp_path):
     out = mill(tmp_path, shared("data/parallel/val.de.gz"), "words", vocabulary__size=500)
     assert (
@@ -222,6 +250,7 @@ def test_a_word_dictionary_for_plain_texts(tmp_path):
     )
 
 
+@pytest.mark.full
 def test_the_example_trains_and_decodes(tmp_path):
     source, settings = multi30k("val")
     out = mill(tmp_path, source, "words", split={"train": 0.95, "validation": 0.05}, **settings)

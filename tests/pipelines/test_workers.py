@@ -53,7 +53,7 @@ def test_the_default_heeds_a_containers_limits(
 )
 def test_a_steps_own_error_is_not_taken_for_a_lack_of_memory(statement, message):
     with (
-        LocalPool(1, Credentials(), lambda _: None) as pool,
+        LocalPool(1, Credentials()) as pool,
         pytest.raises((CorpusmillError, RuntimeError), match=message) as error,
     ):
         pool.call(exec, statement)

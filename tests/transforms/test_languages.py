@@ -17,6 +17,7 @@ def fates(out):
     return [(row["source_row"], row["reason"], row["detail"]) for row in out.dropped]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("language", ["ar", "de", "en", "es", "fr", "it", "pt"])
 def test_real_posts_of_one_language_are_kept(tmp_path, language):
     source = shared("data/languages.parquet")
@@ -30,6 +31,7 @@ def test_real_posts_of_one_language_are_kept(tmp_path, language):
     assert shares[True] >= 0.96 and shares[False] <= 0.01
 
 
+@pytest.mark.full
 def test_a_row_is_judged_by_its_own_words_from_all_over(tmp_path):
     handles = "@the_council_meets @today_about_this https://example.org/the-budget-of-the-year"
     long = f"{ENGLISH}. " * 30 + f"{GERMAN}. " * 200
@@ -52,6 +54,7 @@ def test_each_side_of_a_pair_has_its_own_language(tmp_path):
         mill(tmp_path, rows, None, task="translation", filter__languages="de")
 
 
+@pytest.mark.full
 def test_a_mixed_corpus_is_shown_and_named_where_it_extends_a_tokenizer(tmp_path):
     posts = [f"{GERMAN} {n}" for n in range(190)] + [f"{ENGLISH} {n}" for n in range(10)]
     out = mill(tmp_path, posts)

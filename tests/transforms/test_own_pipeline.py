@@ -36,6 +36,7 @@ def texts(rows):
     return sorted(row["text"] for row in rows)
 
 
+@pytest.mark.full
 def test_from_rows_to_rows_gives_the_rows_of_a_run(tmp_path):
     rows = [{"text": row["text"], "n": n} for n, row in enumerate(read_jsonl(SAMPLE))]
     output = mill(tmp_path, rows, **MAIN_SETTINGS)
@@ -69,6 +70,7 @@ def test_each_kind_of_element(tmp_path, rows):
     assert all(row.keys() == {"reason", "text", "detail"} for row in dropped)
 
 
+@pytest.mark.full
 def test_no_rows_give_no_rows(tmp_path, staged):
     assert kept_and_dropped(tmp_path, [], main_stages(staged))[:2] == ([], [])
 
@@ -91,6 +93,7 @@ def test_work_takes_arguments_of_which_beam_can_make_no_schema(tmp_path, is_ligh
     assert saved(tmp_path / "given") == [3]
 
 
+@pytest.mark.full
 def test_the_first_copy_does_not_depend_on_the_order_of_arrival(tmp_path):
     rows = [{"text": f"post {n % 5}", "n": n} for n in range(40)]
 
@@ -159,6 +162,7 @@ def shout(text):
     return stages.Drop("question") if text.endswith("?") else text.upper()
 
 
+@pytest.mark.full
 def test_each_order_of_stages_is_refused_or_right(tmp_path, staged):
     choices = {
         "clean": stages.CleanText,

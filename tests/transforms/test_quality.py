@@ -129,6 +129,7 @@ def test_an_unknown_rule_gets_a_suggestion(tmp_path):
         mill(tmp_path, [GOOD], filter__quality__thresholds={"few_word": 3})
 
 
+@pytest.mark.full
 def test_german_news_is_judged_as_german():
     with shared("data/documents/10kgnad-test.csv").open() as file:
         texts = [text for _, text in csv.reader(file, delimiter=";", quotechar="'")]

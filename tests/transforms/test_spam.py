@@ -59,6 +59,7 @@ def test_the_cap_counts_across_parts_and_no_copies(tmp_path, monkeypatch):
     assert set(found.values()) == {"duplicate", "author_cap"}
 
 
+@pytest.mark.full
 def test_ranges_of_numbers_and_dates(tmp_path):
     values = [
         ("5", "2021-03-01 23:59"),
@@ -76,6 +77,7 @@ def test_ranges_of_numbers_and_dates(tmp_path):
         dropped(tmp_path, rows, ranges={"at": {"min": 1, "max": "2021-03-01"}})
 
 
+@pytest.mark.full
 def test_a_sample_is_seeded_and_stays_as_the_corpus_grows(tmp_path):
     posts = [f"Zeile {n}" for n in range(2000)]
     found = dropped(tmp_path, posts, sample=0.1)

@@ -12,6 +12,7 @@ def test_a_split_that_gets_no_rows_is_named_with_the_cause(tmp_path):
     assert all(part in notice for part in ('"test" got no rows', '15 values of "author"', "0.1%"))
 
 
+@pytest.mark.full
 def test_no_rows_for_training_fail_the_run_unless_there_are_none_at_all(tmp_path):
     split, out = {"train": 0.001, "test": 0.999}, tmp_path / "out"
     with pytest.raises(InputError, match='"train" got no rows: each of the 3 kept rows'):

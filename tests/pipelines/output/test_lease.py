@@ -43,6 +43,7 @@ def test_a_silent_holder_loses_it_and_then_touches_nothing(new, bucket, monkeypa
     second.release()
 
 
+@pytest.mark.full
 def test_a_templates_job_has_it_while_its_work_files_change(new, bucket, monkeypatch):
     launcher = new()
     launcher.acquire()

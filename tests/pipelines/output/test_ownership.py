@@ -25,7 +25,7 @@ def again(out, overwrite=False, on_call=lambda _: None, **settings):
     """Whether the run made the dataset anew."""
     given = {"input.paths": SAMPLE, "output.path": out, "tokenizer": GERMAN_BERT}
     given |= {key.replace("__", "."): value for key, value in settings.items()}
-    return execute(load_config(None, given), overwrite, on_call)[1]
+    return execute(load_config(None, given), overwrite, lambda name, *_: on_call(name))[1]
 
 
 def assert_refused_before_any_work(out, message, **settings):
@@ -35,6 +35,7 @@ def assert_refused_before_any_work(out, message, **settings):
     assert "read_source" not in calls and snapshot(out) == before
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("edit", ["longer", "as long", "and a file is missing"])
 def test_an_edited_file_needs_overwrite(out, edit):
     card = (out / "README.md").read_text()
@@ -46,6 +47,7 @@ def test_an_edited_file_needs_overwrite(out, edit):
     assert again(out, overwrite=True) and (out / "README.md").read_text() == card
 
 
+@pytest.mark.full
 def test_the_users_files_outlast_every_kind_of_rerun(out, file):
     names = ["labels.json", "loss.csv", "data/my_test.csv", "tokenizer/model.safetensors"]
     mine = [file(f"out/{name}", name) for name in [*names, "spacy/a", "tfrecord/b", "keys/c"]]
@@ -119,10 +121,12 @@ def test_no_rows_never_replace_a_dataset(out, tmp_path, finished, posts, message
     assert snapshot(out) == snapshot(finished)
 
 
+@pytest.mark.full
 def test_rows_that_turn_out_to_be_in_a_test_set_all_leave(out):
     assert again(out, overwrite=True, dedup__against=SAMPLE) and Output(out).rows() == []
 
 
+@pytest.mark.full
 def test_a_hub_tokenizer_is_known_by_its_content(tmp_path, monkeypatch):
     """The Hub's own cache, offline, stands for a repository that gets a new commit."""
     repository = tmp_path / "hub/models--some--name"

@@ -60,6 +60,7 @@ def publish_in_a_child(out, manifest, number, fault):
         os._exit(status)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("replaces", [True, False])
 @pytest.mark.parametrize("fault", ["error", "lasting error", "signal", "kill"])
 def test_a_fault_at_every_file_operation(tmp_path, outputs, fault, replaces):
@@ -107,6 +108,7 @@ program()
 """
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("name", "fault"),
     [
@@ -171,6 +173,7 @@ def test_a_shard_unlike_what_was_counted_is_not_published(tmp_path, monkeypatch,
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.full
 def test_datasets_never_answers_from_its_cache_for_other_rows(tmp_path):
     def loaded(folder, post):
         source = write_jsonl(tmp_path / "in.jsonl", [post])

@@ -4,6 +4,7 @@ import json
 import re
 
 import polars as pl
+import pytest
 import yaml
 
 from corpusmill.transforms.clean import repair
@@ -16,6 +17,7 @@ def clean(texts, **options):
     return cleaner_for(CleanOptions(**options))(pl.Series(texts)).to_list()
 
 
+@pytest.mark.full
 def test_html5lib_entities():
     cases = [
         (test["input"], "".join(token[1] for token in test["output"]))
@@ -33,6 +35,7 @@ def test_html5lib_entities():
             assert found == expected, text
 
 
+@pytest.mark.full
 def test_ftfy_cases():
     folder = shared("data/conformance/ftfy")
     # known-failures.json holds what ftfy itself gets wrong.
@@ -46,6 +49,7 @@ def test_ftfy_cases():
     assert found == [case.get("fixed-encoding", case["fixed"]) for case in cases]
 
 
+@pytest.mark.full
 def test_unicode_emoji():
     lines = shared("data/conformance/emoji-test.txt").read_text().splitlines()
     codes = [line.split(";")[0].split() for line in lines if line and not line.startswith("#")]
@@ -72,6 +76,7 @@ MEANT_AS_A_LINK = re.compile(
 )
 
 
+@pytest.mark.full
 def test_twitter_text_links():
     tests = yaml.safe_load(shared("data/conformance/twitter-text-extract.yml").read_text())["tests"]
     cases = [case for name, some in tests.items() if "urls" in name for case in some]

@@ -130,6 +130,7 @@ def an_ip(rng):
     return rng.choice([old, old, ":".join(["2001", *groups]), f"fe80::{groups[0]}:{groups[1]}"])
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("make", "mask"),
     [(a_phone, "[PHONE]"), (an_iban, "[IBAN]"), (a_card, "[CARD]"), (an_ip, "[IP]")],
@@ -151,6 +152,12 @@ def test_long_runs_finish(unit):
     assert clean(unit * 20_000 + " !!")[0].endswith(" !")
 
 
+def test_a_row_of_scores_is_not_put_to_the_library(monkeypatch):
+    monkeypatch.delattr("phonenumbers.PhoneNumberMatcher")
+    scores = " ".join(random.Random(0).choices("123456789", k=500))
+    assert clean(scores) == [scores]
+
+
 def everything_in(out):
     for path in (
         path for path in out.path.rglob("*") if path.is_file() and "tokenizer" not in path.parts
@@ -159,6 +166,7 @@ def everything_in(out):
         yield str(pq.read_table(path).to_pylist()) if is_table else path.read_text(errors="replace")
 
 
+@pytest.mark.full
 def test_no_file_keeps_an_original_and_spans_follow(tmp_path):
     texts = [
         f"Oslo &amp; Tel. 030 7654321!!! {IBAN}",
@@ -185,6 +193,7 @@ def test_no_file_keeps_an_original_and_spans_follow(tmp_path):
         ] == []
 
 
+@pytest.mark.full
 def test_pseudonyms_are_stable_and_the_key_is_in_no_file(tmp_path, monkeypatch):
     rows = [{"text": "Hallo @Zelda und @quirin!!", "by": "quirin"}, {"text": "@zelda", "by": None}]
     settings = {

@@ -174,6 +174,7 @@ def test_options_that_are_off_by_default():
     assert clean("\n a 😀\r\n\r\n\n 😀 b  c\u2028d\n", keep_line_breaks=True) == "a\n\nb c\nd"
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     "options", [{}, {"links": "keep", "mentions": "mask", "keep_line_breaks": True}]
 )
@@ -212,6 +213,7 @@ def steps_of(plan):
     ]
 
 
+@pytest.mark.full
 @given(noisy, st.sampled_from(["keep", "remove", "mask"]), st.booleans())
 @settings(max_examples=150)
 def test_cleaning_settles_and_each_rule_knows_its_edits(texts, links, keep_line_breaks):
@@ -250,6 +252,7 @@ def test_mojibake_of_any_depth_is_repaired_as_by_ftfy(cases):
     assert fixed.to_list() == [ftfy.fix_encoding(text) for text in texts]
 
 
+@pytest.mark.full
 def test_the_mojibake_gate_covers_what_ftfy_would_look_at():
     posts = real_posts()
     damaged = [

@@ -69,6 +69,7 @@ def many_parts(monkeypatch):
     monkeypatch.setattr(shards, "MIN_SHARD_BYTES", 2000)
 
 
+@pytest.mark.full
 def test_each_copy_points_at_the_first_across_files_and_parts(tmp_path, many_parts):
     rng, first, expected = random.Random(0), {}, []
     for name in ("a.jsonl", "b/c.jsonl", "d.jsonl"):
@@ -119,6 +120,7 @@ def splits_of(out, column):
     return {(value, split) for split in SHARES for value in out.column(column, split)}
 
 
+@pytest.mark.full
 def test_copies_stay_together_and_rows_keep_their_split_as_the_corpus_grows(tmp_path):
     posts = [f"Post {n} https://t.co/a{copy}" for n in range(2000) for copy in range(2)]
     small = splits_of(mill(tmp_path, posts[:1000], split=SHARES), "text")
@@ -140,6 +142,7 @@ def test_a_split_by_author_parts_neither_authors_nor_copies(tmp_path, many_parts
     assert 300 < out.manifest["rows"]["kept"] < 600
 
 
+@pytest.mark.full
 def test_against_earlier_outputs_and_test_sets(tmp_path, file):
     days, test_set = tmp_path / "days", file("test.txt", "anderes\nRT @a: drei\n")
 
@@ -166,6 +169,7 @@ def test_against_earlier_outputs_and_test_sets(tmp_path, file):
         day("3", ["fünf"], clean__emoji=False)
 
 
+@pytest.mark.full
 def test_a_test_set_beside_the_output_and_of_another_form_than_the_input(tmp_path, file):
     source, _ = file("a.csv", "1,eins\n2,zwei\n"), file("here/test.txt", "zwei\n")
     settings = {"input__columns": "id,text", "dedup__against": tmp_path / "here/*"}

@@ -2,6 +2,7 @@ from collections import defaultdict
 
 import numpy as np
 import polars as pl
+import pytest
 
 from corpusmill.transforms.clean.options import CleanOptions
 from corpusmill.transforms.dedup.keys import key_texts
@@ -47,6 +48,7 @@ def test_the_shared_cases_that_differ_stay(tmp_path):
     )
 
 
+@pytest.mark.full
 def test_the_cases_of_near_duplicates(tmp_path):
     cases = read_jsonl(CASES / "near-duplicates.jsonl")
     expected = {}
@@ -57,6 +59,7 @@ def test_the_cases_of_near_duplicates(tmp_path):
     assert dropped_rows(tmp_path, posts) == expected
 
 
+@pytest.mark.full
 def test_one_word_for_another_counts_in_a_short_post_alone(tmp_path):
     long = " ".join(f"w{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(80))
     posts = [
@@ -71,6 +74,7 @@ def test_one_word_for_another_counts_in_a_short_post_alone(tmp_path):
     assert dropped_rows(tmp_path, posts, near_guards=False) == {1: 0, 2: 0, 3: 0, 5: 4}
 
 
+@pytest.mark.full
 def test_the_longest_of_cut_posts_stays_across_parts(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "MIN_PART_BYTES", 2000)
     filler = [f"Zeile {n}" for n in range(600)]
@@ -79,16 +83,19 @@ def test_the_longest_of_cut_posts_stays_across_parts(tmp_path, monkeypatch):
     assert dropped_rows(tmp_path, [*posts, NEWS]) == {0: 602, 301: 602}
 
 
+@pytest.mark.full
 def test_nothing_chains(tmp_path):
     words = [f"w{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(140)]
     assert dropped_rows(tmp_path, [" ".join(words[n : n + 90]) for n in (0, 12, 24, 36)]) == {1: 0}
 
 
+@pytest.mark.full
 def test_a_huge_group_all_points_at_its_first(tmp_path):
     posts = [f"{NEWS} #t{n}" for n in range(30_000)]
     assert dropped_rows(tmp_path, posts) == dict.fromkeys(range(1, 30_000), 0)
 
 
+@pytest.mark.full
 def test_recall_against_all_pairs_of_real_posts(tmp_path):
     """Every pair that shares a shingle is compared; no other pair can match."""
     settled = [post for post in real_posts()[:24_000] if "&lt;" not in post]
@@ -96,11 +103,11 @@ def test_recall_against_all_pairs_of_real_posts(tmp_path):
     options = DedupOptions()
     posts = Posts.of(key_texts(pl.Series(exact), CleanOptions()), options)
     comparison, holders, matches = (
-        Comparison(posts, posts, options.near_threshold),
+        Comparison(posts, posts, options),
         defaultdict(list),
         {},
     )
-    all_shingles = posts.shingles().to_pylist()
+    all_shingles = posts.shingles(2).to_pylist()
     for row in np.argsort(ranks_of(posts, np.arange(len(exact)))).tolist():
         shingles = all_shingles[row]
         earlier = np.array(

@@ -29,6 +29,7 @@ def test_every_post_is_known_by_its_stored_text(day, links):
     ]
 
 
+@pytest.mark.full
 def test_with_keys_alone_every_post_is_known_whose_cleaned_text_is_the_same(day):
     then = Output(day).column("text")
     now = mill(day.parent, POSTS, clean__emoji="keep").column("text")

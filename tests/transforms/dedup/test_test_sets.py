@@ -13,6 +13,7 @@ TABLE = f"1,{LEAK}\n2,{OTHER}\n"
 COLUMNS = {"input__columns": "id,text"}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("source", "settings", "name", "content"),
     [
@@ -40,6 +41,7 @@ def test_a_test_set_is_read_by_its_own_name_and_header(
     assert out.manifest["test_sets"] == {str(path): {"rows": 1, "matched": 1}}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("settings", "name", "content", "key"),
     [
@@ -64,6 +66,7 @@ def test_one_that_cannot_be_told_is_refused_with_advice_that_works(
     assert run(out.manifest["config"]) == out.manifest
 
 
+@pytest.mark.full
 def test_each_test_set_gets_its_own_figures(tmp_path, file):
     file("mixed/a.csv", "id,tweet\n1,eins\n")
     write_jsonl(tmp_path / "mixed/b.jsonl", ["eins", "zwei", "fremd"])
@@ -76,6 +79,7 @@ def test_each_test_set_gets_its_own_figures(tmp_path, file):
         mill(tmp_path, ["eins"], dedup__against=file("empty.txt", ""))
 
 
+@pytest.mark.full
 def test_a_pair_goes_by_its_source_whatever_its_target(tmp_path, file):
     sides = {"task": "translation", "input__source_column": "de", "input__target_column": "en"}
     pairs = [("eins", "one"), ("zwei", "two"), ("drei", "three"), ("drei", "3"), ("drei", "3")]
@@ -90,6 +94,7 @@ def test_a_pair_goes_by_its_source_whatever_its_target(tmp_path, file):
     ]
 
 
+@pytest.mark.full
 def test_annotated_test_sets_count_whatever_their_spans_are(tmp_path, file):
     sets = [
         file("test.conll", "in\tO\nRom\tB-LOC\n"),
@@ -100,6 +105,7 @@ def test_annotated_test_sets_count_whatever_their_spans_are(tmp_path, file):
     assert mill(tmp_path, rows, task="ner", dedup__against=sets).column("text") == ["in Wien"]
 
 
+@pytest.mark.full
 def test_the_runs_own_output_is_passed_over_under_any_name(tmp_path):
     (tmp_path / "days").mkdir()
     (tmp_path / "link").symlink_to(tmp_path / "days")

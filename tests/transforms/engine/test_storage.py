@@ -84,6 +84,7 @@ def test_an_object_that_changes_while_it_is_read(bucket, change):
             file.read()
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("fault", [503, 429, "cut", "lost"])
 def test_every_kind_of_request_outlasts_a_passing_fault(bucket, capsys, fault):
     failed = set()

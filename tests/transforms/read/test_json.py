@@ -166,6 +166,7 @@ def test_tweets_have_their_full_text(tmp_path):
     )
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", ["flat.jsonl", "kpop.jsonl"])
 def test_no_real_retweet_is_cut_short(name):
     retweets = [

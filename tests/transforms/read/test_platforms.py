@@ -157,6 +157,7 @@ def test_only_the_posts_of_a_whole_archive_are_read(tmp_path, file, is_zipped):
     ]  # fmt: skip
 
 
+@pytest.mark.full
 def test_a_test_set_may_hold_records_that_are_no_posts(tmp_path):
     out = mill(tmp_path, ["Guten Morgen", "neu"], dedup__against=CASES / "sources/bluesky.jsonl")
     assert out.column("text") == ["neu"]

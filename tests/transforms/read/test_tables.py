@@ -140,6 +140,7 @@ def test_a_workbook_with_a_title_and_several_sheets(tmp_path):
     assert [(row["id"], row["text"]) for row in kept] == [(1, "NA"), (2, "7"), (3, "007")]
 
 
+@pytest.mark.full
 def test_csv_spectrum():
     folder = shared("data/conformance/csv-spectrum")
     for path in sorted(folder.glob("csvs/*.csv")):
@@ -156,6 +157,7 @@ def test_csv_spectrum():
 HEALTH = {"columns": "id,date,text"}
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("name", "options", "rows", "start"),
     [

@@ -66,6 +66,7 @@ def test_damage_and_limits(file):
     assert pairs(path, max_row_bytes=1000) == ([("one", "eins")], ["too_large"])
 
 
+@pytest.mark.full
 def test_filters_for_numbers_and_letters_are_opt_in(tmp_path, file):
     agree = [
         ("It costs 1,200.50 now", "Es kostet 1 200,5 jetzt"),

@@ -93,6 +93,7 @@ def test_a_column_of_any_type_can_be_kept_compared_and_written(drawn):
     assert len(set(serialize(pa.table({"v": column})).to_pylist())) == 3
 
 
+@pytest.mark.full
 @given(columns(2))
 @settings(max_examples=1000)
 def test_columns_of_two_types_become_one_in_which_values_stay_apart(drawn):
@@ -150,6 +151,7 @@ def test_every_type_through_a_whole_run(tmp_path):
     assert out.column("w0") == [WORDS[1], None] and out.column("w5") == [{"a": WORDS[1]}, None]
 
 
+@pytest.mark.full
 def test_integers_with_gaps_match_and_split_alike_however_they_were_saved(tmp_path):
     frame = pl.DataFrame(
         {"text": [f"Post {n}" for n in range(90)], "label": [1, 0, None] * 30, "by": range(90)}

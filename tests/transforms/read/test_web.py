@@ -194,6 +194,7 @@ def test_without_the_extra_the_message_names_it(tmp_path, monkeypatch):
         read(write_warc(tmp_path / "a.warc", [response(PAGE)]))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("name", "pages"),
     [
@@ -216,6 +217,7 @@ def shingles(text):
     return Counter(tuple(words[at : at + 4]) for at in range(max(len(words) - 3, 1)))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("extractor", "least"), [("fast", 0.92), ("exact", 0.95)])
 def test_the_main_text_of_real_articles_is_found(extractor, least):
     path = shared("data/web/articles.parquet")

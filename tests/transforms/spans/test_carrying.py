@@ -75,6 +75,7 @@ phrases = st.builds(
 )
 
 
+@pytest.mark.full
 @given(
     st.lists(st.tuples(st.sampled_from(NOISE), phrases), min_size=1, max_size=3),
     st.sampled_from(["remove", "mask", "keep"]),

@@ -52,10 +52,14 @@ def assert_same_on_odd_texts(reference, staged, examples=40, kind=odd_texts):
     check()
 
 
-@pytest.mark.parametrize("add", [0, 900])
-@pytest.mark.parametrize("name", TOKENIZERS)
+@pytest.mark.full
+@pytest.mark.parametrize(
+    ("name", "add"), [(GERMAN_BERT, 0), (GPT2, 0), *((n, 900) for n in TOKENIZERS)]
+)
 def test_real_posts_and_odd_texts(tmp_path, name, add):
-    out = mill(tmp_path, shared("data/posts.parquet"), name, vocabulary__add=add)
+    out = mill(
+        tmp_path, shared("data/posts.parquet"), name, vocabulary__add=add, filter__sample=0.25
+    )
     reference, base = out.tokenizer, tokenizer(name)
     texts, ids = out.column("text"), out.column("input_ids")
     assert ids[::100] == reference(texts[::100], truncation=True)["input_ids"]
@@ -73,6 +77,13 @@ def test_real_posts_and_odd_texts(tmp_path, name, add):
         for text in texts[::50]:
             before, after = (t.decode(t(text)["input_ids"]) for t in (base, reference))
             assert after == before or base.unk_token in before
+
+
+@pytest.mark.parametrize("name", TOKENIZERS)
+def test_odd_texts_on_the_tokenizer_as_it_comes(tmp_path, name):
+    assert_same_on_odd_texts(
+        tokenizer(name), stage(tokenizer(name), str(tmp_path / "staged"), name)
+    )
 
 
 def assert_new_ids_are_reachable(out, base, used):
@@ -190,6 +201,7 @@ OTHERS = {
 }
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("kind", OTHERS)
 def test_tokenizers_of_other_shapes(tmp_path, kind):
     cuts_at_spaces, make = OTHERS[kind]

@@ -5,6 +5,7 @@ import pytest
 from tests.support import GERMAN_BERT, GPT2, SAMPLE, mill
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", [GPT2, GERMAN_BERT])
 def test_blocks_hold_every_token_and_show_where_documents_end(tmp_path, name):
     plain = mill(tmp_path, SAMPLE, name)

@@ -42,6 +42,7 @@ def by_row(out, column):
     return list(found.values())
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("length", "padding"), [(48, False), (33, "max_length")])
 @pytest.mark.parametrize("name", NAMES)
 def test_pairs_are_the_tokenizers_own(tmp_path, name, length, padding):
@@ -53,6 +54,7 @@ def test_pairs_are_the_tokenizers_own(tmp_path, name, length, padding):
     assert out.manifest["tokens"]["text_pair"]["rows_truncated"] > 100
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("overlap", "padding"), [(0, False), (5, "max_length")])
 @pytest.mark.parametrize("name", NAMES)
 def test_windows_are_the_tokenizers_own(tmp_path, name, overlap, padding):
@@ -75,6 +77,7 @@ def test_windows_are_the_tokenizers_own(tmp_path, name, overlap, padding):
         assert "".join(covered) == text
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", NAMES)
 def test_windows_of_pairs_repeat_the_first_text(tmp_path, name):
     texts = [(row["text"], row["text_pair"]) for row in pairs(tmp_path, name, posts()).rows()]
@@ -88,6 +91,7 @@ def test_windows_of_pairs_repeat_the_first_text(tmp_path, name):
     assert_like(out, out.tokenizer(firsts, seconds, truncation="only_second", **settings), False)
 
 
+@pytest.mark.full
 def test_a_tokenizer_that_cuts_and_pads_on_the_left(tmp_path):
     base = tokenizer.__wrapped__(GERMAN_BERT)
     base.save_pretrained(tmp_path / "left")
@@ -105,6 +109,7 @@ def test_a_tokenizer_that_cuts_and_pads_on_the_left(tmp_path):
     assert out.column("input_ids") == expected["input_ids"]
 
 
+@pytest.mark.full
 def test_labels_and_entities_follow_their_windows(tmp_path):
     source = SAMPLE.with_name("entities.jsonl")
     whole = mill(tmp_path, source, task="ner")
@@ -129,6 +134,7 @@ def test_a_huge_row_becomes_windows_that_do_not_repeat_it(tmp_path):
     assert " ".join(out.column("text")) == rows[0]["text"].strip()
 
 
+@pytest.mark.full
 def test_truncation_says_what_it_lost_and_a_full_overlap_is_refused(tmp_path):
     out = mill(tmp_path, ["a b c d"], GPT2, tokenize__max_length=3)
     assert "tokens lost       1 (25.0%)" in "".join(summarize(out.manifest, "out", True))

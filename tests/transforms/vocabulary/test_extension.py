@@ -9,7 +9,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import tokenizers
-import torch
 import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -47,6 +46,7 @@ def new_tokens(out):
     return json.loads((out.path / "tokenizer/new_tokens.json").read_bytes())
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", [GERMAN_BERT, GPT2, T5])
 def test_frequency_takes_the_top_words_and_breaks_ties_by_spelling(tmp_path, name):
     vocabulary = {
@@ -72,6 +72,7 @@ def test_frequency_takes_the_top_words_and_breaks_ties_by_spelling(tmp_path, nam
     ]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("method", ["savings", "frequency"])
 @pytest.mark.parametrize("name", [GERMAN_BERT, GPT2])
 def test_handles_links_numbers_and_rare_words_are_no_candidates(tmp_path, name, method):
@@ -102,6 +103,7 @@ def test_a_word_that_the_splitter_cuts_cannot_be_included(tmp_path):
         mill(tmp_path, POSTS, vocabulary__include="Corona-App")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", [GPT2, T5])
 def test_added_tokens_behind_the_model_keep_their_ids(tmp_path, name):
     base = tokenizer.__wrapped__(name)
@@ -113,6 +115,7 @@ def test_added_tokens_behind_the_model_keep_their_ids(tmp_path, name):
     assert out.column("input_ids") == out.tokenizer(out.column("text"))["input_ids"]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", ["google-bert/bert-base-uncased", ROBERTA])
 def test_counts_are_exact_and_of_the_training_split(tmp_path, name):
     plain = (post for post in real_posts()[::10] if not re.search("@|RT", post))
@@ -138,6 +141,7 @@ def test_counts_are_exact_and_of_the_training_split(tmp_path, name):
     assert (figures["running_unknown"], figures["distinct_unknown"]) == (sum(unknown), len(unknown))
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(("name", "saving"), [(GERMAN_BERT, 0.04), (GPT2, 0.20)])
 def test_held_out_german_posts_get_shorter(tmp_path, name, saving):
     settings = {
@@ -183,6 +187,7 @@ def test_the_merger_agrees_with_plain_byte_pair_encoding(words):
     assert all(len(word) == 1 for word in words)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("tied", [True, False])
 @pytest.mark.parametrize("name", [GERMAN_BERT, GPT2, T5])
 def test_new_embedding_rows_are_the_mean_of_their_pieces(tmp_path, name, tied):
@@ -205,6 +210,8 @@ def test_new_embedding_rows_are_the_mean_of_their_pieces(tmp_path, name, tied):
             for t in (model.get_input_embeddings().weight, output.weight, output.bias)
             if t is not None
         ]
+
+    import torch
 
     with torch.no_grad():
         for table in tables():
@@ -246,6 +253,7 @@ def test_long_units_are_sampled_after_the_frequent_ones(monkeypatch):
     assert choosing._within_limit(units.reverse())["text"].to_list() == kept
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", [GERMAN_BERT, GPT2, T5])
 def test_unknown_words_are_given_before_and_after_extension(tmp_path, name):
     out = mill(tmp_path, SAMPLE, name, vocabulary__add=60)

@@ -24,6 +24,7 @@ NAMES = [
 ]
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("masks", [{}, OWN], ids=["usual", "own"])
 @pytest.mark.parametrize("name", NAMES)
 def test_each_mask_in_use_comes_first_and_takes_one_id(tmp_path, name, masks):
@@ -50,6 +51,7 @@ def test_each_mask_in_use_comes_first_and_takes_one_id(tmp_path, name, masks):
     assert figures["count"] == figures["tokens"] == 8
 
 
+@pytest.mark.full
 def test_own_masks_are_written_and_copies_still_found(tmp_path):
     posts = [*POSTS, "RT @ben: Foto https://t.co/b bei https heute"]
     out = mill(tmp_path, posts, clean=MASKED | {"masks": OWN | {"mentions": "$user"}})
@@ -68,11 +70,13 @@ def test_masks_are_no_words(tmp_path, name):
     assert words == {"Danke", "und", "Foto", "bei", "https", "heute"}
 
 
+@pytest.mark.full
 def test_the_summary_says_what_masks_cost(tmp_path):
     out = mill(tmp_path, ["@anna @ben ja"], clean=MASKED)
     assert "2 take 8 tokens (88.9%)" in "".join(summarize(out.manifest, "out", True))
 
 
+@pytest.mark.full
 def test_a_dictionary_has_its_masks(tmp_path):
     out = mill(tmp_path, POSTS, "words", clean=MASKED)
     assert out.column("input_ids") == out.tokenizer(out.column("text"))["input_ids"]

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from corpusmill.pipelines import InputError
-from tests.support import GERMAN_BERT, GPT2, SAMPLE, XLMR, mill, real_posts
+from tests.support import GERMAN_BERT, GPT2, SAMPLE, T5, mill, real_posts
 
 
 def candidates(out):
@@ -24,7 +24,8 @@ def size(out, text):
     return len(out.tokenizer(text, add_special_tokens=False)["input_ids"])
 
 
-@pytest.mark.parametrize("name", [GERMAN_BERT, GPT2, XLMR])
+@pytest.mark.full
+@pytest.mark.parametrize("name", [GERMAN_BERT, GPT2, T5])
 def test_the_list_of_candidates_is_edited_and_fed_back(tmp_path, name):
     out = mill(tmp_path, SAMPLE, name, vocabulary__add=40)
     rows = candidates(out)
@@ -56,6 +57,7 @@ def test_the_list_of_candidates_is_edited_and_fed_back(tmp_path, name):
     assert size(again, " " + rejected["word"]) > 1 and len(entries(again)) > 10
 
 
+@pytest.mark.full
 def test_plain_lists_and_their_changes(tmp_path, file):
     settings = {"vocabulary__include": ["Quitte", file("a.txt", "Zwetschge\r\n\r\n Mirabelle\r\n")]}
     out = mill(tmp_path, SAMPLE, GPT2, output=tmp_path / "out", **settings)
@@ -77,6 +79,7 @@ def test_a_word_counts_once_a_row_and_a_piece_gives_way_to_its_one_word(tmp_path
     assert entries(mill(tmp_path, posts, vocabulary__add=50)) == ["FlattenTheCurve"]
 
 
+@pytest.mark.full
 def test_real_posts_give_no_scraps_and_no_handles(tmp_path):
     out = mill(
         tmp_path, real_posts(), "google-bert/bert-base-multilingual-cased", vocabulary__add=3000

@@ -13,6 +13,7 @@ TEXTS = ["=1+1", "@anna sagt", '-5 "Grad",\u2028kalt', "+49", "＝A1", "a=b", "N
 RAW = {"whitespace": False, "nfc": False}
 
 
+@pytest.mark.full
 def test_json_lines_are_exact(tmp_path):
     other = {
         "id": 2**63 - 1,
@@ -39,6 +40,7 @@ def test_json_lines_are_exact(tmp_path):
     assert list(loaded["train"]["text"]) == TEXTS
 
 
+@pytest.mark.full
 def test_no_cell_of_a_csv_is_a_formula(tmp_path):
     rows = [{"text": text, "=n": -1, "note": "\t=2", "tags": ["=a"]} for text in TEXTS]
     out = mill(tmp_path, rows, output__formats="csv", clean=RAW, input__keep_columns="=n,note,tags")
@@ -49,6 +51,7 @@ def test_no_cell_of_a_csv_is_a_formula(tmp_path):
     assert "apostrophe" in (out.path / "README.md").read_text()
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("padding", [False, True])
 def test_tensorflow_reads_the_records_by_the_stored_spec(tmp_path, padding):
     import tensorflow as tf

@@ -27,6 +27,7 @@ def read_megatron():
     return read
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("name", "dtype", "end"),
     [(GPT2, np.uint16, 50256), (XLMR, np.int32, 2), (GERMAN_BERT, np.uint16, 4)],
@@ -50,6 +51,7 @@ def test_megatron_reads_the_ids_in_the_parquet(tmp_path, read_megatron, name, dt
     )
 
 
+@pytest.mark.full
 def test_beside_packed_blocks_it_has_whole_documents(tmp_path, read_megatron):
     output = mill(
         tmp_path, TEXTS, GPT2, output__formats=BOTH, tokenize__pack=True, tokenize__max_length=64
@@ -60,6 +62,7 @@ def test_beside_packed_blocks_it_has_whole_documents(tmp_path, read_megatron):
     assert np.concatenate(documents).tolist() == packed
 
 
+@pytest.mark.full
 def test_the_type_follows_the_extended_vocabulary(tmp_path, read_megatron):
     words = [f"w{n}" for n in range(66_000)]
     texts = [" ".join(words[at : at + 1000] * 2) for at in range(0, len(words), 1000)]

@@ -1,6 +1,7 @@
 import datetime
 
 import pyarrow as pa
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -35,6 +36,7 @@ def parsed(tmp_path, table):
     return tfrecord_rows([tmp_path / "a.tfrecord"])
 
 
+@pytest.mark.full
 @given(
     st.lists(
         st.tuples(*(st.one_of(st.none(), values) for values in VALUES)), min_size=1, max_size=5
@@ -51,6 +53,7 @@ def test_tensorflow_reads_back_any_row(tmp_path, rows):
     assert parsed(tmp_path, pa.Table.from_pylist(records, SCHEMA)) == expected
 
 
+@pytest.mark.full
 def test_other_types_become_numbers_or_text(tmp_path):
     table = pa.table(
         {"ok": [True], "day": [datetime.date(2020, 1, 2)], "who": [{"a": "ü"}], "none": [None]}
