@@ -17,7 +17,7 @@ def test_an_example_marks_its_own_rules_change(tmp_path):
     page = (mill(tmp_path, ["Tee &amp; Kuchen!!! 😀 für alle"]).path / "report.html").read_text()
     assert marked_under(page, "entities") == [("del", "amp;")]
     assert marked_under(page, "repeated marks") == [("del", "!!")]
-    assert marked_under(page, "emoji") == [("del", " 😀")]
+    assert marked_under(page, "emoji") == [("del", "😀 ")]
 
 
 def test_a_change_deep_in_a_document_is_shown(tmp_path):
