@@ -5,7 +5,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from gensim.models import KeyedVectors
 
 from corpusmill.pipelines import InputError, align
 from corpusmill.transforms.align import vectors
@@ -16,10 +15,11 @@ X = RANDOM.normal(size=(120, 8)).astype(np.float32)
 ROTATION = np.linalg.qr(RANDOM.normal(size=(8, 8)))[0]
 
 
-def save(path, prefix, matrix, **options):
-    keyed = KeyedVectors(matrix.shape[1])
-    keyed.add_vectors([f"{prefix}ü{n}" for n in range(len(matrix))], matrix)
-    keyed.save_word2vec_format(str(path), **options)
+def save(path, prefix, matrix, header=True):
+    lines = [" ".join([f"{prefix}ü{n}", *map(str, row)]) for n, row in enumerate(matrix)]
+    if header:
+        lines.insert(0, f"{len(matrix)} {matrix.shape[1]}")
+    path.write_text("".join(f"{line}\n" for line in lines))
     return path
 
 
@@ -39,6 +39,8 @@ def planted(tmp_path, file):
 
 @pytest.mark.full
 def test_the_default_on_real_vectors(tmp_path):
+    from gensim.models import KeyedVectors
+
     folder = shared("data/vectors")
     files = {
         "source": "en.vec.gz",
@@ -85,14 +87,25 @@ def test_a_planted_rotation_is_recovered(planted, monkeypatch, method):
     assert (out / "loss.csv").exists() == (method == "gradient_descent")
 
 
-def test_binary_and_glove_files_other_dimensions_a_word_list_and_hashing(planted, tmp_path):
-    wide = save(tmp_path / "b.txt", "b", np.hstack([X, X @ ROTATION]), write_header=False)
+@pytest.mark.full
+def test_gensims_binary_file_is_read(planted, tmp_path):
+    from gensim.models import KeyedVectors
+
+    binary = tmp_path / "a.bin.gz"
+    keyed = KeyedVectors.load_word2vec_format(planted["source"])
+    keyed.save_word2vec_format(str(binary), binary=True)
+    align(planted | {"source": binary, "method": "procrustes"})
+    mapping = np.load(planted["output.path"] / "mapping.npz")["source"]
+    assert np.allclose(mapping, ROTATION, atol=1e-3)
+
+
+def test_glove_files_other_dimensions_a_word_list_and_hashing(planted, tmp_path):
+    wide = save(tmp_path / "b.txt", "b", np.hstack([X, X @ ROTATION]), header=False)
     wide.write_bytes(wide.read_bytes() + b". . ." + b" 1" * 16 + "\nbü0".encode() + b" 1" * 16)
     pq.write_table(
         pa.table({"word": ["aü99", "fehlt"], "count": [2, 1]}), tmp_path / "vocabulary.parquet"
     )
     files = {
-        "source": save(tmp_path / "a.bin.gz", "a", X, binary=True),
         "target": wide,
         "words": tmp_path / "vocabulary.parquet",
     }

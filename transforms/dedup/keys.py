@@ -28,7 +28,6 @@ SPLIT_HASH = DERIVED + "split_hash"
 
 KEY_VERSION = 3
 """A key's high half is the same in every version, for the same cleaned text. Splits rest on it."""
-_OTHER_MARK = r"[^\w\x00-\x7f]"
 _SIDE_END, _ROW_END = b"\xff", b"\xfe"
 """No UTF-8 text has these bytes."""
 _BYTES = pa.large_binary()
