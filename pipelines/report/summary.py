@@ -150,4 +150,4 @@ def _alignment(manifest: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         if f"precision_at_{k}" in manifest:
             yield f"precision at {k}", f"{manifest[f'precision_at_{k}']:.3f}"
     if "recall_at_1" in manifest:
-        yield "recall of hashing", f"{manifest['recall_at_1']:.3f}"
+        yield "recall of lsh", f"{manifest['recall_at_1']:.3f}"
