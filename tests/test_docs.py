@@ -55,6 +55,8 @@ def test_the_readme_shows_sample_posts_as_they_are_cleaned():
 def test_a_shipped_config_is_valid_and_in_the_docs(path):
     content = yaml.safe_load(path.read_text())
     jsonschema.validate(content, SCHEMA)
+    if "languages" in content.get("filter", {}):
+        pytest.importorskip("eldc")
     given = {} if {"input", "source"} & content.keys() else {"input.paths": "a", "output.path": "b"}
     assert load_config(path, given, AlignConfig if "source" in content else Config).output.path
     assert any(f"configs/{path.name}" in page.read_text() for page in PAGES)

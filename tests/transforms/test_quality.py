@@ -108,6 +108,7 @@ def test_runs_of_words_are_counted_as_a_plain_loop_counts_them(rows):
 
 
 def test_a_language_without_thresholds_is_kept_and_reported(tmp_path):
+    pytest.importorskip("eldc")
     digits = " ".join(map(str, range(1000, 1100)))
     texts = [GOOD, FINNISH, digits, FAILING["many_hashes"].replace("river", "<b>")]
     output = mill(tmp_path, texts, tokenizer=None, preset="documents", filter__quality=True)
@@ -120,6 +121,7 @@ def test_a_language_without_thresholds_is_kept_and_reported(tmp_path):
 
 
 def test_own_stop_words_and_thresholds_apply_in_any_language():
+    pytest.importorskip("eldc")
     assert reasons([FINNISH], None, stop_words={"fi": ["ei", "että"]}) == ["few_stop_words"]
     assert reasons([FINNISH], None, thresholds={"repeated_5_grams": 0.2}) == ["repeated_5_grams"]
 
