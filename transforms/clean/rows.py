@@ -63,7 +63,9 @@ def clean_columns(batch: Batch, cleaner: Cleaner, observe: Observer | None = Non
             batch.findings.add(EntityFigures(Counter(dict(found.iter_rows()))))
         if step.gate and step.name != "gaps":
             fired[step.name][rows] = True
-            for row, old, new in zip(rows[:EXAMPLES_KEPT].tolist(), before, after, strict=False):
+            # Cut first: a loop over a series turns thousands of its texts into Python's at once.
+            few = slice(EXAMPLES_KEPT)
+            for row, old, new in zip(rows[few].tolist(), before[few], after[few], strict=True):
                 steps_taken[step.name].setdefault(row, (old, new))
 
     raw = {name: series(batch[name]) for name in batch.texts}
