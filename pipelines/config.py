@@ -175,8 +175,8 @@ class Config(SplitOptions, JobOptions):
             raise ValueError("tokenize.pack mixes rows, so there can be no input.keep_columns")
         if self.tokenize.pack and self.filter.language_columns:
             raise ValueError("tokenize.pack mixes rows, so there can be no filter.language_columns")
-        for key in _NEED_A_TOKENIZER if self.tokenizer is None else ():
-            if self.is_set(key):
+        for key in _NEED_A_TOKENIZER:
+            if self.tokenizer is None and self.is_set(key):
                 raise ValueError(f"{key} needs a tokenizer. Give it with --tokenizer")
         if "megatron" in self.output.formats and self.tokenizer is None:
             raise ValueError(

@@ -30,9 +30,9 @@ def described_keys(model: Any, prefix: str = "") -> Iterator[Key]:
             continue
         choices = ", ".join(f"`{choice}`" for choice in _choices_of(field.annotation))
         meaning = " ".join((field.description or "").split())
-        yield Key(
-            prefix + name, _default_of(field), meaning + f" One of {choices}." * bool(choices)
-        )
+        if choices:
+            meaning += f" One of {choices}."
+        yield Key(prefix + name, _default_of(field), meaning)
 
 
 def _default_of(field: FieldInfo) -> str:

@@ -38,7 +38,8 @@ _EXAMPLES = {
         corpusmill keys dedup""",
 }
 _ABOUT_JOBS = "\n\nFlags beat the config file. `corpusmill keys` lists what --set takes."
-_ABOUT_BEAM = "\nOther options, such as --runner, go to Beam."
+_ABOUT_RUNS = _ABOUT_JOBS + "\nOther options, such as --runner, go to Beam."
+_NOTES = {"run": _ABOUT_RUNS, "align": _ABOUT_RUNS, "preview": _ABOUT_JOBS}
 
 
 class Parser(argparse.ArgumentParser):
@@ -61,7 +62,7 @@ def parsers() -> tuple[Parser, dict[str, Parser]]:
     main.add_argument("--version", action="store_true", help="show the version")
     commands = main.add_subparsers(dest="command", metavar="COMMAND")
     for name, purpose in _PURPOSES.items():
-        notes = _ABOUT_JOBS * (name in JOBS) + _ABOUT_BEAM * (name in ("run", "align"))
+        notes = _NOTES.get(name, "")
         description = f"{purpose[0].upper()}{purpose[1:]}."
         commands.add_parser(
             name, help=purpose, description=description, epilog=_examples(name) + notes

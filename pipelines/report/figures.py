@@ -51,7 +51,7 @@ def figures_of(
     if config.tokenize.overflow == "whole" and not config.tokenize.pack:
         limits = (None, None)
     figures: dict[str, Any] = {
-        "rows": {"read": read, "kept": kept, "dropped": dict(sorted(dropped.items()))},
+        "rows": findings.row_figures,
         "splits": {name: rows for name, rows in sorted(counts["kept"].items()) if rows},
         "tokens": {
             side: {name: getattr(findings.get(TokenFigures, side), name) for name in _TOKEN_FIGURES}

@@ -17,7 +17,7 @@ from ...transforms.engine.findings import EXAMPLE_CHARACTERS, Findings
 from ...transforms.lines.rows import LineFigures
 from ...transforms.quality.rows import QualityFigures
 from ...transforms.spans.figures import AffectedSpans, SpanFigures
-from ...transforms.tokenize.figures import Sample, TokenFigures
+from ...transforms.tokenize.figures import TokenFigures, TokenSample
 from ...transforms.vocabulary.figures import WordFigures
 from ..config import Config
 from .changes import changes
@@ -59,7 +59,7 @@ def corpus_page(config: Config, figures: dict[str, Any], findings: Findings) -> 
             for _, *shown, label in duplicates.disagreements
         ],
         words={side: (_ranked(w.top), _ranked(w.top_unknown)) for side, w in words.items()},
-        sample=next(iter(findings.get(Sample).tokens), None),
+        sample=next(iter(findings.get(TokenSample).tokens), None),
         characters=[(character, _name_of(character), count) for character, count in characters],
         lengths={
             side: _histogram(tokens.lengths, figures["tokens"][side]["max_length"])

@@ -70,13 +70,8 @@ class AlignJob:
 
 
 def _finish(workspace: Workspace, findings: Findings) -> dict[str, Any]:
-    read, dropped = findings.counts["read"], findings.counts["dropped"]
     figures: dict[str, Any] = {
-        "rows": {
-            "read": read,
-            "kept": read - dropped.total(),
-            "dropped": dict(sorted(dropped.items())),
-        },
+        "rows": findings.row_figures,
         "coverage": {name: asdict(found) for name, found in findings.each(Coverage).items()},
         "notices": sorted(findings.notices),
     }

@@ -28,7 +28,12 @@ from ...transforms.tokenize.options import WORDS
 from ...transforms.tokenize.packing import document_frame
 from ...transforms.tokenize.staged import NEW_TOKENS
 from ...transforms.vocabulary.candidates import CANDIDATES_FILE
-from ...transforms.vocabulary.preparing import NoTokenizer, SavedTokenizer, Tokenizers, Wanted
+from ...transforms.vocabulary.preparing import (
+    NoTokenizer,
+    SavedTokenizer,
+    Tokenizers,
+    WantedTokenizer,
+)
 from ...transforms.vocabulary.word_lists import with_words_of_files
 from ...transforms.write.formats import DROPPED_FILES, all_shard_files
 from ..config import Config
@@ -93,7 +98,7 @@ class CorpusJob:
         config, options = self.config, self.config.tokenize
         self._saved: SavedTokenizer | NoTokenizer = NoTokenizer()
         if config.tokenizer:
-            wanted = Wanted(
+            wanted = WantedTokenizer(
                 config.tokenizer,
                 has_pairs=self.task.has_pairs,
                 extends=config.vocabulary.extends,

@@ -42,7 +42,7 @@ class Ner(Text):
         return annotations.with_spans(super().selection(), config.ner, keys, numbered)
 
     def cleaning_step(self) -> Step:
-        return carrying.cleaning_step(self.config.clean)
+        return carrying.span_cleaning_step(self.config.clean)
 
     def check(self, tokenizers: Tokenizers, call: Callable[..., Any]) -> None:
         if not tokenizers.source.engine:

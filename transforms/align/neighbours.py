@@ -63,7 +63,7 @@ class Best:
         return np.where(ids >= 0, scores, 0).sum(axis=1) / np.maximum((ids >= 0).sum(axis=1), 1)
 
 
-class Buckets(NamedTuple):
+class Clusters(NamedTuple):
     """Vectors by their nearest centre, which serves as a hash that follows the data."""
 
     centres: np.ndarray
@@ -72,17 +72,17 @@ class Buckets(NamedTuple):
     """How many of its nearest buckets a query is compared with."""
 
     @staticmethod
-    def of(vectors: np.ndarray, lsh: LshOptions) -> "Buckets":
+    def of(vectors: np.ndarray, lsh: LshOptions) -> "Clusters":
         """By k-means on the sphere."""
         count = min(1 << lsh.bits, len(vectors) // _LEAST_IN_A_BUCKET + 1)
         centres = vectors[np.random.default_rng(0).permutation(len(vectors))[:count]]
         for _ in range(_ROUNDS):
             order, numbers, starts = _grouped((vectors @ centres.T).argmax(axis=1))
             centres[numbers] = unit_length(np.add.reduceat(vectors[order], starts))
-        return Buckets(centres, (vectors @ centres.T).argmax(axis=1), lsh.tables)
+        return Clusters(centres, (vectors @ centres.T).argmax(axis=1), lsh.tables)
 
 
-def tiles(queries: np.ndarray, candidates: np.ndarray, buckets: Buckets | None) -> Iterator[Tile]:
+def tiles(queries: np.ndarray, candidates: np.ndarray, buckets: Clusters | None) -> Iterator[Tile]:
     """Both have unit length. With the candidates' `buckets`, a query meets those in its nearest ones."""
     if buckets is None or buckets.probes >= len(buckets.centres):
         rows, ids = np.arange(len(queries)), np.arange(len(candidates))

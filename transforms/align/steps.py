@@ -17,7 +17,7 @@ from ..engine.receipts import staged_file
 from .figures import SearchFigures
 from .indexing import Index, VectorBlock
 from .mapping import Mapping, Sums, fit, prepared, unit_length
-from .neighbours import Best, Buckets, tiles
+from .neighbours import Best, Clusters, tiles
 from .options import AlignOptions, LshOptions
 from .vectors import as_table, matrix_of
 
@@ -38,11 +38,11 @@ class Context:
     def mapped(self, block: VectorBlock) -> np.ndarray:
         return matrix_of(tables.load(self.path(block, "arrow")))
 
-    def buckets(self, block: VectorBlock, lsh: LshOptions | None) -> Buckets | None:
+    def buckets(self, block: VectorBlock, lsh: LshOptions | None) -> Clusters | None:
         if lsh is None:
             return None
         saved = np.load(io.BytesIO(storage.read(self.path(block, "npz"))))
-        return Buckets(saved["centres"], saved["numbers"], lsh.tables)
+        return Clusters(saved["centres"], saved["numbers"], lsh.tables)
 
     @property
     def lsh(self) -> LshOptions | None:
@@ -89,7 +89,7 @@ def map_block(block: VectorBlock, mapping: Mapping, context: Context) -> VectorB
     mapped = (vectors @ (mapping.source, mapping.target)[block.side]).astype(np.float32)
     tables.save(context.path(block, "arrow"), as_table(table["word"], unit_length(mapped)))
     if context.lsh:
-        buckets, saved = Buckets.of(context.mapped(block), context.lsh), io.BytesIO()
+        buckets, saved = Clusters.of(context.mapped(block), context.lsh), io.BytesIO()
         np.savez(saved, allow_pickle=False, centres=buckets.centres, numbers=buckets.numbers)
         storage.write(context.path(block, "npz"), saved.getvalue())
     lines = pl.DataFrame(mapped, orient="row").insert_column(0, pl.Series("word", table["word"]))

@@ -27,7 +27,7 @@ MAX_DIMENSIONS = 1 << 13
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,12})[ \t]+(\d{1,6})[ \t\r]*\n")
 _FASTTEXT_MODEL = b"\xba\x16\x4f\x2f"
 
-Rows = tuple[pa.Array, np.ndarray]
+WordVectors = tuple[pa.Array, np.ndarray]
 """Words as bytes, and their vectors."""
 
 
@@ -125,7 +125,7 @@ def _shown(words: pa.Array, row: int) -> str:
     return '"' + words[row].as_py().decode(errors="replace")[:60] + '"'
 
 
-def _read_text(reading: Reading, vectors: VectorFile) -> Iterator[Rows]:
+def _read_text(reading: Reading, vectors: VectorFile) -> Iterator[WordVectors]:
     has_header = vectors.promised_rows is not None and not reading.start
     with refusing_damage(reading), open_text(reading) as file:
         for block in file.share_of_blocks():
@@ -139,7 +139,7 @@ def _read_text(reading: Reading, vectors: VectorFile) -> Iterator[Rows]:
             has_header = False
 
 
-def _parse(reading: Reading, lines: list[bytes], dimensions: int) -> Rows:
+def _parse(reading: Reading, lines: list[bytes], dimensions: int) -> WordVectors:
     binary = pa.large_binary()
     fields = pc.split_pattern(pa.array(lines, binary), " ", max_splits=dimensions, reverse=True)
     words = pc.list_element(fields, 0)
@@ -159,7 +159,7 @@ def _parse(reading: Reading, lines: list[bytes], dimensions: int) -> Rows:
     return words, numbers.to_numpy().reshape(-1, dimensions)
 
 
-def _read_binary(reading: Reading, vectors: VectorFile) -> Iterator[Rows]:
+def _read_binary(reading: Reading, vectors: VectorFile) -> Iterator[WordVectors]:
     record = re.compile(rb"(?s)\n?([^ ]{0,2000}+) (.{%d})" % (4 * vectors.dimensions))
     with refusing_damage(reading), open_unpacked(reading.file) as stream:
         stream.readline()

@@ -188,7 +188,8 @@ def _plan(options: CleanOptions) -> list[CleaningStep | GatedSteps]:
         Pattern("patterns", own.pattern, GAP if own.replacement is None else own.replacement)
         for own in options.patterns
     )
-    trim = when(options.whitespace, Trim("whitespace", " " + GAP + "\n" * options.keep_line_breaks))
+    trimmed = f" {GAP}\n" if options.keep_line_breaks else f" {GAP}"
+    trim = when(options.whitespace, Trim("whitespace", trimmed))
     # Not shielded: an address is as personal inside a link as outside.
     addresses_left = (*links[1:], *when(not keeps_emails, personal.email_rule(stand_in("emails"))))
     mentions = shielded(

@@ -20,7 +20,9 @@ def _find_ibans(replacement: str, text: str) -> Iterator[Edit]:
     done = 0
     for match in _IBAN.finditer(text):
         start, last = match.span(2)
-        for end in range(start + _SHORTEST_IBAN, last + 1) if start >= done else ():
+        if start < done:
+            continue
+        for end in range(start + _SHORTEST_IBAN, last + 1):
             is_an_end = text[end - 1].isalnum() and not _is_ascii_word(text[end : end + 1])
             if is_an_end and iban.is_valid("".join(text[start:end].split()), check_country=False):
                 yield Edit(start, done := end, replacement)

@@ -51,7 +51,9 @@ def with_pseudonyms(batch: Batch, options: CleanOptions, check: str | None) -> B
         raise InputError(
             f"A worker has another key in {KEY_VARIABLE} than the job was started with."
         )
-    for name in () if batch.keeps_all else options.pseudonym_columns:  # Serving has texts alone.
+    if batch.keeps_all:  # Serving has texts alone.
+        return batch
+    for name in options.pseudonym_columns:
         dropped = (_replaced(table, KEPT + name) for table in batch.dropped)
         batch = replace(batch, dropped=tuple(dropped))
         if name not in batch.visible:

@@ -112,8 +112,8 @@ def _example(
     if hiding.WITHHELD in quote or old == new:
         return quote, final
     start = max(len(os.path.commonprefix([old, new])) - _CHARACTERS_BEFORE_A_CHANGE, 0)
-    old, new = ("… " * bool(start) + _without_gaps(text[start:]) for text in (old, new))
-    return old, new
+    opening = "… " if start else ""
+    return opening + _without_gaps(old[start:]), opening + _without_gaps(new[start:])
 
 
 def _without_gaps(text: str) -> str:

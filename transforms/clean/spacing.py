@@ -1,5 +1,6 @@
 """Rules that collapse white space and close the gaps that removals leave."""
 
+from ..engine.characters import UNUSUAL_SPACING
 from .rule import GAP, Pattern, Rule
 
 _BREAKS = r"\n\r\x0b\x0c\x85\u2028\u2029"
@@ -19,7 +20,7 @@ _OPENING = rf"^|[(\[{{„（「『{_BREAKS}]"
 
 def whitespace_rules(keep_line_breaks: bool) -> tuple[Rule, ...]:
     if not keep_line_breaks:
-        return (Pattern("whitespace", r"\s{2,}|[\s--\x20]", " "),)
+        return (Pattern("whitespace", UNUSUAL_SPACING, " "),)
     return (
         Pattern("whitespace", rf"\r\n|[{_BREAKS}--\n]", "\n"),
         Pattern("whitespace", rf"{_BLANK}{{2,}}|[{_BLANK}--\x20]", " "),

@@ -17,6 +17,7 @@ from ..clean.options import CleanOptions, Masks, UserPattern
 from ..clean.pseudonyms import key_check
 from ..engine.arrays import TEXT, bytes_of, series
 from ..engine.batch import DERIVED, Batch
+from ..engine.characters import UNUSUAL_SPACING
 from ..engine.step import Step
 from ..read.values import distinct_texts
 from .spaces import hash_spaces
@@ -61,7 +62,7 @@ def key_texts(texts: pl.Series, clean: CleanOptions) -> pl.Series:
         rows = texts.str.contains(f"{addresses.LINK_GATE}|{mask.pattern}").arg_true()
         texts = texts.clone().scatter(rows, cleaner_for(without)(texts.gather(rows)))
     if not clean.whitespace or clean.keep_line_breaks:
-        texts = texts.str.replace_all(r"\s{2,}|[\s--\x20]", " ")
+        texts = texts.str.replace_all(UNUSUAL_SPACING, " ")
     rows = texts.str.strip_chars_start().str.starts_with("RT").arg_true()
     markers = rf"^(?:\s*RT\s*(?:@\w+|{pattern_of([clean.masks.mentions])})?\s*:)+"
     return texts.clone().scatter(rows, texts.gather(rows).str.replace(markers, ""))

@@ -163,6 +163,11 @@ def mix(values: np.ndarray) -> np.ndarray:
     return values ^ (values >> np.uint64(31))
 
 
+def seeded(hashes: np.ndarray, seed: int) -> np.ndarray:
+    """Other hashes for each seed."""
+    return mix(hashes ^ mix(np.array([seed + 1], np.uint64)))
+
+
 def run_hashes(hashes: np.ndarray, length: int) -> np.ndarray:
     """A hash of each run of so many neighbours, at the place of its first. Fewer places remain."""
     runs = hashes[: max(len(hashes) - length + 1, 0)].copy()

@@ -83,4 +83,4 @@ def _table_of(block: Block) -> pa.Table:
 
 def buckets_of(hashes: np.ndarray, buckets: int) -> np.ndarray:
     """By the top bits, so that a bucket is a range of hashes whatever the number of buckets."""
-    return (hashes >> np.uint64(65 - buckets.bit_length())).astype(np.int64)
+    return (hashes >> np.uint64(65 - buckets.bit_length())).view(np.int64)

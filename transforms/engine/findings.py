@@ -51,6 +51,12 @@ class Findings:
     def each(self, kind: type[Figures]) -> dict[str, Figures]:
         return dict(sorted((about, f) for (own, about), f in self.figures.items() if own is kind))
 
+    @property
+    def row_figures(self) -> dict[str, Any]:
+        """The manifest's `rows`."""
+        read, dropped = self.counts["read"], dict(sorted(self.counts["dropped"].items()))
+        return {"read": read, "kept": read - sum(dropped.values()), "dropped": dropped}
+
     @staticmethod
     def merge(many: Iterable["Findings"]) -> "Findings":
         merged = Findings()

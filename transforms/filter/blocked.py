@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pydantic import field_validator
 
 from ..clean.options import UserPattern
+from ..engine.characters import UNSPACED, UNUSUAL_SPACING
 from ..engine.options import Locations, Strings
 from .base import Filter, Side, Verdict
 
@@ -15,8 +16,6 @@ if TYPE_CHECKING:
     import polars as pl
 
     from ..engine.batch import Batch
-
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 
 class Blocked(Filter):
@@ -43,11 +42,11 @@ def _hold_any(texts: pl.Series, words: tuple[str, ...]) -> pl.Series:
     import polars as pl
 
     listed = _between_spaces(pl.Series(words))
-    listed = listed.zip_with(~listed.str.contains(_UNSPACED), listed.str.strip_chars())
+    listed = listed.zip_with(~listed.str.contains(f"[{UNSPACED}]"), listed.str.strip_chars())
     return _between_spaces(texts).str.contains_any(listed.to_list())
 
 
 def _between_spaces(texts: pl.Series) -> pl.Series:
     """`Free-Money!` -> ` free - money ! `, and the same for `free - money!`"""
     parted = texts.str.to_lowercase().str.replace_all(r"[^\w\s]", " ${0} ")
-    return (" " + parted + " ").str.replace_all(r"\s{2,}|[\s--\x20]", " ")
+    return (" " + parted + " ").str.replace_all(UNUSUAL_SPACING, " ")

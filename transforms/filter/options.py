@@ -13,7 +13,7 @@ _NAMES = (
     "ranges:Ranges",
     "spam:Spam",
     "blocked:Blocked",
-    "sample:Sample",
+    "sample:Sampling",
     "languages:Languages",
     "quality:Quality",
     "authors:Authors",

@@ -9,7 +9,7 @@ from ..engine.arrays import series
 from ..engine.batch import Batch, needed_column
 from ..engine.errors import InputError
 from ..engine.step import Step
-from ..language.rows import Wanted, language_step
+from ..language.rows import WantedLanguages, language_step
 from ..quality.rows import quality_step
 from ..read.word_lists import listed_words
 from .base import Side
@@ -46,7 +46,9 @@ def filtering_steps(options: FilterOptions, masks: tuple[str, ...]) -> list[Step
     drops_unknown = options.unknown_language == "drop"
     return [
         Step("filter", filter_rows, (options, masks), needs=needs, quotes_text=True),
-        language_step(Wanted(options.languages, drops_unknown, options.language_columns, masks)),
+        language_step(
+            WantedLanguages(options.languages, drops_unknown, options.language_columns, masks)
+        ),
     ]
 
 

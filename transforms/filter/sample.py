@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..engine.batch import Batch
 
 
-class Sample(Filter):
+class Sampling(Filter):
     sample: float = Field(default=1, gt=0, le=1)
     """The chance that a row is kept. The others are dropped as `not_sampled`."""
     sample_seed: int = Field(default=0, ge=0, lt=1 << 63)

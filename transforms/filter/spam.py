@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from ..engine.characters import UNSPACED
 from .base import Filter, Side, Verdict
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ TAG_SHARE = "corpusmill:tag_share"
 """A column of the share as it was before cleaning, which may remove the links and mentions."""
 _TAG = r"""(?:^|\s)[("'„“.]?(?:[#@＃＠]\w|(?i-u:https?:|www\.|pic\.twitter\.))"""
 _WORD = r"\S*[\p{L}\p{N}]\S*"
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _CHARACTERS_IN_A_WORD = 3
 
 
@@ -44,6 +44,6 @@ class Spam(Filter):
 
 def tag_shares(texts: pl.Series) -> pl.Series:
     others = texts.str.replace_all(rf"{_TAG}\S*", " ")
-    unspaced = others.str.count_matches(_UNSPACED) // _CHARACTERS_IN_A_WORD
+    unspaced = others.str.count_matches(f"[{UNSPACED}]") // _CHARACTERS_IN_A_WORD
     tags = texts.str.count_matches(_TAG)
     return tags / (tags + others.str.count_matches(_WORD) + unspaced).clip(1)

@@ -34,14 +34,14 @@ class LanguageFigures:
         return others >= max(_MIXED_ROWS, _MIXED_SHARE * self.sure.total())
 
 
-class Wanted(NamedTuple):
+class WantedLanguages(NamedTuple):
     languages: tuple[str, ...]
     drops_unknown: bool
     writes_columns: bool
     masks: tuple[str, ...]
 
 
-def language_step(wanted: Wanted) -> Step:
+def language_step(wanted: WantedLanguages) -> Step:
     if wanted.writes_columns:
         load_library()
     return Step(
@@ -49,12 +49,12 @@ def language_step(wanted: Wanted) -> Step:
     )
 
 
-def _set_up(wanted: Wanted) -> tuple[Wanted, Detector | None]:
+def _set_up(wanted: WantedLanguages) -> tuple[WantedLanguages, Detector | None]:
     is_needed = wanted.languages or wanted.writes_columns
     return wanted, detector_for(wanted.masks) if is_needed or has_library() else None
 
 
-def _by_language(batch: Batch, set_up: tuple[Wanted, Detector | None]) -> Batch:
+def _by_language(batch: Batch, set_up: tuple[WantedLanguages, Detector | None]) -> Batch:
     wanted, detector = set_up
     if detector is None or not len(batch):
         return batch

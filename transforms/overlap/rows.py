@@ -11,11 +11,12 @@ from ..engine import tables
 from ..engine.batch import POSITION, Batch
 from ..engine.checkpoint import Checkpoint
 from ..engine.errors import InputError
+from ..engine.exchange import buckets_of
 from ..engine.findings import Findings
 from ..engine.layout import load_layout
 from ..engine.part import Part
 from ..engine.step import PendingSteps, Step
-from .runs import MIN_WORDS, RUN_WORDS, Words, slots_of
+from .runs import MIN_WORDS, RUN_WORDS, WordHashes
 
 MAX_RUNS = 20_000_000
 """Every worker holds the index."""
@@ -52,7 +53,7 @@ def index_items(
     """An item that is shorter than a run counts as one run."""
     batch, found = pending.load(part), []
     positions, is_judged = batch.numbers(POSITION), np.zeros(len(batch), bool)
-    for words in (words for side in batch.texts for words in Words.spellings_of(batch[side])):
+    for words in (words for side in batch.texts for words in WordHashes.spellings_of(batch[side])):
         is_judged |= words.counts >= MIN_WORDS
         for length in range(MIN_WORDS, RUN_WORDS + 1):
             rows = np.flatnonzero(np.minimum(words.counts, RUN_WORDS) == length)
@@ -88,12 +89,14 @@ class _Index:
         ]
         self._lengths = runs["length"].unique().to_pylist()
         self._may_be = np.zeros(1 << min(len(runs).bit_length() + 5, 27), bool)
-        self._may_be[slots_of(self._hashes, len(self._may_be))] = True
+        self._may_be[buckets_of(self._hashes, len(self._may_be))] = True
 
     def matches(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         """The rows that have a run of the index, and for each the entry of one."""
         entries = np.full(len(batch), -1)
-        for words in (words for side in batch.texts for words in Words.spellings_of(batch[side])):
+        for words in (
+            words for side in batch.texts for words in WordHashes.spellings_of(batch[side])
+        ):
             for length in self._lengths:
                 hashes, rows = words.runs_like(length, self._may_be)
                 places = np.searchsorted(self._hashes, hashes) % len(self._hashes)

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from ..dedup.keys import hash_texts
 from ..engine.arrays import owners, ranges, run_hashes, series
+from ..engine.exchange import buckets_of
 from ..tokenize.chunks import Chunks
 
 RUN_WORDS = 13
@@ -18,18 +19,20 @@ _WORD = rf"\p{{Han}}|[{_KANA}]+|[\p{{L}}\p{{M}}\p{{N}}--\p{{Han}}{_KANA}]+"
 _MARK = r"[^\p{L}\p{M}\p{N}\s]+"
 
 
-class Words:
+class WordHashes:
     def __init__(self, words: Chunks) -> None:
         self._hashes = hash_texts(words.distinct.to_pylist())[words.indices]
         self._offsets, self.counts = words.offsets, np.diff(words.offsets)
 
     @staticmethod
-    def spellings_of(texts: pa.Array) -> Iterator["Words"]:
+    def spellings_of(texts: pa.Array) -> Iterator["WordHashes"]:
         """A mark parts words in one, and is left out in the other: `e-mail` is `e mail` and `email`."""
         chunks = Chunks.cut(texts)
         folded = series(chunks.distinct).str.normalize("NFKC").str.to_uppercase()
         for spelled in (folded, folded.str.replace_all(_MARK, "")):
-            yield Words(Chunks(spelled.to_arrow(), chunks.indices, chunks.offsets).words(_WORD))
+            yield WordHashes(
+                Chunks(spelled.to_arrow(), chunks.indices, chunks.offsets).words(_WORD)
+            )
 
     def runs_of(self, rows: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
         """The hash of every run of so many words in these rows, and its row."""
@@ -38,14 +41,9 @@ class Words:
         return run_hashes(self._hashes, length)[places], np.repeat(rows, sizes)
 
     def runs_like(self, length: int, may_be: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Like `runs_of` for all rows, but only the runs whose `slots_of` are set in `may_be`."""
+        """Like `runs_of` for all rows, but only the runs whose buckets are set in `may_be`."""
         hashes = run_hashes(self._hashes, length)
-        places = np.flatnonzero(may_be[slots_of(hashes, len(may_be))])
+        places = np.flatnonzero(may_be[buckets_of(hashes, len(may_be))])
         rows = owners(self._offsets, places)
         is_inside = places + length <= self._offsets[rows + 1]
         return hashes[places[is_inside]], rows[is_inside]
-
-
-def slots_of(hashes: np.ndarray, slots: int) -> np.ndarray:
-    """In a table whose size is a power of two."""
-    return (hashes >> np.uint64(65 - slots.bit_length())).view(np.int64)

@@ -7,10 +7,11 @@ import polars as pl
 import pyarrow as pa
 
 from ..engine.arrays import owners, series, sums_of
+from ..engine.characters import UNSPACED
 from ..tokenize.chunks import Chunks
 from .ngrams import ngram_characters
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+_UNSPACED = UNSPACED + r"\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 _LETTERS = rf"[\w--{_UNSPACED}]+"
 _JOIN_AT_HYPHENS = ("de", "es", "nl", "pt", "sv")
 _ELLIPSIS = r"\.\.\.|…"

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from ..engine import storage
 from ..engine.errors import InputError
 from .columns import find_any
-from .files import FORMATS, InputFile
+from .files import FORMAT_BY_ENDING, InputFile
 from .formats.columnar import open_arrow
 from .unpacking import DAMAGE, open_unpacked
 
@@ -18,7 +18,7 @@ METADATA_KEY = "huggingface"
 
 def declared_classes(files: list[InputFile], columns: tuple[str, ...]) -> tuple[str, ...]:
     """For the first of the columns that a file has. Empty where no file names any."""
-    typed = [file for file in files if FORMATS.get(file.suffix) in ("parquet", "arrow")]
+    typed = [file for file in files if FORMAT_BY_ENDING.get(file.suffix) in ("parquet", "arrow")]
     found = storage.each(files[0].path, lambda file: _classes_in(file, columns), typed)
     by_classes = {classes: file.name for classes, file in zip(found, typed, strict=True) if classes}
     if len(by_classes) > 1:
@@ -42,6 +42,6 @@ def _classes_in(file: InputFile, columns: tuple[str, ...]) -> tuple[str, ...]:
 def _schema_of(file: InputFile) -> pa.Schema:
     with open_unpacked(file) as source:
         source = pa.BufferReader(source.read()) if file.is_packed else source
-        if FORMATS[file.suffix] == "parquet":
+        if FORMAT_BY_ENDING[file.suffix] == "parquet":
             return pq.read_schema(source)
         return open_arrow(source).schema

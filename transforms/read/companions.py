@@ -28,7 +28,9 @@ def companions(paths: list[str], as_documents: bool = False) -> set[str]:
         is_posts = re.compile(f"(?:^|(?<=/))(?:{posts})$").search
         starts_of_other = re.compile(f"(?:^|(?<=/))(?=(?:{others})$)").finditer
         roots = {match.string[: match.start()] for match in filter(None, map(is_posts, paths))}
-        for path in paths if roots else ():
+        if not roots:
+            continue
+        for path in paths:
             if not is_posts(path) and any(
                 path[: at.start()] in roots for at in starts_of_other(path)
             ):

@@ -19,7 +19,7 @@ from . import types
 from .advice import another_encoding, no_such_column
 from .columns import Selection
 from .options import InputOptions
-from .reading import DETAIL, REASON
+from .reading import DETAIL, REASON, SHOWN_OF_LARGE_ROW, too_large_detail
 from .sources import ReadResult
 
 DEFAULT_UNREADABLE_SHARE = 0.01
@@ -134,6 +134,6 @@ def _number_rows(batch: Batch, delivered: tuple[int, bytes], max_row_bytes: int)
         batch = replace(batch, rows=batch.rows.drop_columns([REASON, DETAIL]))
     sizes = sum(pc.binary_length(batch[name]).to_numpy() for name in batch.texts)
     large = np.flatnonzero(sizes > max_row_bytes)
-    start_only = pc.utf8_slice_codeunits(batch[batch.texts[0]].take(large), 0, 1000)
-    detail = f"over input.max_row_bytes ({max_row_bytes:,})"
+    start_only = pc.utf8_slice_codeunits(batch[batch.texts[0]].take(large), 0, SHOWN_OF_LARGE_ROW)
+    detail = too_large_detail(max_row_bytes)
     return batch.drop(large, "too_large", text=start_only, target=None, detail=detail)

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from ..engine.options import Locations, Options, SplitName, Strings
 
-Format = Literal[
+InputFormat = Literal[
     "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "lines", "documents", "conll", "tmx",
     "warc", "html",
 ]  # fmt: skip
@@ -39,7 +39,7 @@ class InputOptions(Options):
     """Translation: files whose lines translate the lines of `paths`."""
     spans_column: Strings = ()
     """Entities: the key, or the keys, of a record's spans. Unset: `entities`, `spans` and the like."""
-    format: Format | None = None
+    format: InputFormat | None = None
     """The format of all input files. Unset: it follows from each file's name and first lines."""
     delimiter: str | None = None
     """The character between a table's fields. Unset: it is worked out from the file."""

@@ -20,7 +20,7 @@ from .values import text_array
 REASON = INTERNAL + "reason"
 DETAIL = INTERNAL + "detail"
 BLOCK_BYTES = 1 << 20
-_SHOWN_OF_LARGE_ROW = 1000
+SHOWN_OF_LARGE_ROW = 1000
 _LEFT_OUT_NOTED = 100
 
 
@@ -33,7 +33,7 @@ class Rejected(NamedTuple):
 
 Row = Sequence[Any] | Rejected
 """One value for each text and each other column, or why there are none."""
-Sample = Callable[[], Sequence[Mapping[str, Any]]]
+FewRows = Callable[[], Sequence[Mapping[str, Any]]]
 """Gives a few of a file's rows, for a message."""
 
 
@@ -64,7 +64,7 @@ class Reading:
     def others(self) -> list[str]:
         return [name for name in self.selection.others if name not in self.absent]
 
-    def resolve(self, available: Sequence[str], sample: Sample, hint: str = "") -> list[str]:
+    def resolve(self, available: Sequence[str], sample: FewRows, hint: str = "") -> list[str]:
         """For a table: the file's column for each text, and for each of `others`."""
         texts = self.resolve_texts(available, sample, hint)
         found = {name: columns.find(own, available) for name, own in self.selection.others.items()}
@@ -84,7 +84,7 @@ class Reading:
             if top and columns.fold(top) not in tops and len(self.left_out) < _LEFT_OUT_NOTED:
                 self.left_out[top] = None
 
-    def resolve_texts(self, available: Sequence[str], sample: Sample, hint: str = "") -> list[str]:
+    def resolve_texts(self, available: Sequence[str], sample: FewRows, hint: str = "") -> list[str]:
         texts = columns.text_columns(self.selection, available)
         if texts is None:
             raise InputError(
@@ -102,8 +102,8 @@ class Reading:
         return Rejected(content, f"not valid {self.options.encoding}")
 
     def too_large(self, content: bytes | str) -> Rejected:
-        detail = f"over input.max_row_bytes ({self.options.max_row_bytes:,})"
-        return Rejected(content[:_SHOWN_OF_LARGE_ROW], detail, "too_large")
+        detail = too_large_detail(self.options.max_row_bytes)
+        return Rejected(content[:SHOWN_OF_LARGE_ROW], detail, "too_large")
 
     def table(self, values: Sequence[pa.Array | pa.ChunkedArray]) -> pa.Table:
         texts = len(self.selection.texts)
@@ -144,6 +144,10 @@ class Reading:
         reasons = text_array([row and row.reason for row in rejected])
         details = text_array([row and row.detail for row in rejected])
         return table.append_column(REASON, reasons).append_column(DETAIL, details)
+
+
+def too_large_detail(max_row_bytes: int) -> str:
+    return f"over input.max_row_bytes ({max_row_bytes:,})"
 
 
 def _legible(content: bytes | str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import regex
 
 from ..engine.batch import ANNOTATIONS
+from ..engine.characters import UNSPACED
 from ..engine.errors import InputError
 from ..read.columns import Selection
 from ..read.formats.records import Unusable
@@ -22,8 +23,7 @@ from .tagged import from_tokens, tokens_in
 _SPAN_KEYS = ("entities", "spans", "label", "labels", "ents", "annotations")
 _TEXT_KEYS = ("text", "sentence", "data", "content")
 _LABEL_KEYS = ("label", "labels", "type")
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_INSIDE_A_WORD = regex.compile(rf"[\w--{_UNSPACED}]{{2}}", regex.V1)
+_INSIDE_A_WORD = regex.compile(rf"[\w--{UNSPACED}]{{2}}", regex.V1)
 _SHORT_EXPORT_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 
 

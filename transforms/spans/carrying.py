@@ -11,8 +11,8 @@ import pyarrow as pa
 from ..clean import hiding
 from ..clean.cleaner import Cleaner, CleaningStep
 from ..clean.options import CleanOptions
-from ..clean.pseudonyms import key_check, with_pseudonyms
-from ..clean.rows import clean_columns, drop_empty
+from ..clean.pseudonyms import with_pseudonyms
+from ..clean.rows import clean_columns, cleaning_step, drop_empty
 from ..clean.rule import Edit
 from ..engine.arrays import offsets_in
 from ..engine.batch import ANNOTATIONS, Batch
@@ -36,16 +36,13 @@ class Mover:
         return max([at, *self._ends[max(begun - 1, 0) : begun]]) + self._shifts[begun]
 
 
-def cleaning_step(options: CleanOptions) -> Step:
-    return Step(
-        "clean with spans",
-        clean_with_spans,
-        (options, key_check(options)),
-        set_up=Cleaner,
+def span_cleaning_step(options: CleanOptions) -> Step:
+    return replace(
+        cleaning_step(options),
+        name="clean with spans",
+        function=clean_with_spans,
         needs=(ANNOTATIONS,),
         gives=(SIGNATURE,),
-        changes_text=True,
-        quotes_text=True,
     )
 
 

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from ..engine.errors import InputError
-from ..read.files import FORMATS, InputFile, list_files
+from ..read.files import FORMAT_BY_ENDING, InputFile, list_files
 from ..read.options import InputOptions
 from .options import TRAIN, SplitOptions
 from .plan import SplitPlan
@@ -19,7 +19,7 @@ _KEYWORDS = {
 }
 _BETWEEN_WORDS = re.compile(r"[-._ 0-9/]+")
 
-_PAGES = [ending for ending, format in FORMATS.items() if format == "html"]
+_PAGES = [ending for ending, format in FORMAT_BY_ENDING.items() if format == "html"]
 
 
 class SplitFiles(NamedTuple):
@@ -85,7 +85,7 @@ def _by_their_names(files: list[InputFile], given: InputOptions) -> tuple[list[s
     names = [min(splits, default=TRAIN) for splits in found]
     examples = {name: file.name for file, name in zip(files[::-1], names[::-1], strict=True)}
     listed = ", ".join(
-        f"{name} ({examples[name]}{' and more' * (names.count(name) > 1)})"
+        f"{name} ({examples[name]}{' and more' if names.count(name) > 1 else ''})"
         for name in sorted(examples)
     )
     notices = [

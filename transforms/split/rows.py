@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..dedup.keys import SPLIT_HASH, hash_values
-from ..engine.arrays import mix, owners
+from ..engine.arrays import owners, seeded
 from ..engine.batch import INTERNAL, POSITION, PRECEDENCE, Batch, needed_column
 from ..engine.checkpoint import Checkpoint, Saved
 from ..engine.errors import InputError
@@ -75,8 +75,7 @@ def _split_by_hash(batch: Batch, plan: SplitPlan) -> Batch:
         blank = (values == hash_values(pa.array([""]))[0]) | column.is_null().to_numpy(False)
         hashes = np.where(blank, hashes, values)
         batch.findings.add(SplitFigures(Counter(np.unique(hashes)[:GROUPS_COUNTED].tolist())))
-    salt = mix(np.array([options.seed + 1], np.uint64))
-    points = (mix(hashes ^ salt) >> np.uint64(11)) / (1 << 53)
+    points = (seeded(hashes, options.seed) >> np.uint64(11)) / (1 << 53)
     names = sorted(options.shares)
     bounds = np.cumsum([options.shares[name] for name in names])
     return with_splits(batch, plan, np.searchsorted(bounds / bounds[-1], points, "right"), names)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..engine import exchange
-from ..engine.arrays import mix
+from ..engine.arrays import mix, seeded
 from ..engine.batch import POSITION, Batch
 from ..engine.checkpoint import Checkpoint, Saved
 from ..engine.exchange import Addressed, Block
@@ -27,8 +27,7 @@ _INDEX_BITS = 40
 
 def _order_of(rows: pa.Table, seed: int) -> np.ndarray:
     """No two rows have the same."""
-    salt = mix(np.array([seed + 1], np.uint64))
-    return mix(mix(rows[POSITION].to_numpy().astype(np.uint64)) ^ salt)
+    return seeded(mix(rows[POSITION].to_numpy().astype(np.uint64)), seed)
 
 
 def _bits_for(size: int) -> int:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import polars as pl
 
-from ..engine.arrays import mix
+from ..engine.arrays import seeded
 from ..engine.batch import Batch, needed_column
 from ..engine.exchange import Block
 from ..engine.step import Step
@@ -31,7 +31,7 @@ def _stratify(batch: Batch, blocks: list[Block], plan: SplitPlan) -> Batch:
     if blocks:
         rows = numbered(strata_of(plan, batch), blocks)
         totals, which = np.unique(rows["total"].to_numpy(), return_inverse=True)
-        salts = mix(rows["value"].to_numpy() ^ mix(np.array([plan.options.seed + 1], np.uint64)))
+        salts = seeded(rows["value"].to_numpy(), plan.options.seed)
         places = _shuffled(rows["number"].to_numpy(), totals, which, salts)
         shares = np.array([plan.options.shares[name] for name in names])
         ends = np.array([np.cumsum(_quotas(total, shares)) for total in totals])

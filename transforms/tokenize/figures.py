@@ -36,7 +36,7 @@ class PackingFigures:
 
 
 @dataclass
-class Sample:
+class TokenSample:
     """A row for the report."""
 
     offered: list[tuple[int, int, str]] = field(default_factory=list)

@@ -15,7 +15,7 @@ from ..engine.findings import Findings
 from ..engine.step import Step
 from .chunks import Chunks
 from .encoder import encode, encoder_for
-from .figures import Sample, TokenFigures
+from .figures import TokenFigures, TokenSample
 from .frame import Frame
 from .options import TokenizeOptions
 from .packing import document_frame
@@ -90,15 +90,15 @@ def _offer_sample(batch: Batch, name: str, staged: StagedTokenizer, ids: pa.List
     scores = np.where((lengths_in(ids) >= 8) & (lengths_in(ids) <= 24), np.minimum(scores, 5), -1)
     row = int(np.argmax(scores))
     example = (-int(scores[row]), int(batch.numbers(POSITION)[row]), batch[name][row].as_py())
-    batch.findings.add(Sample(offered=[example]))
+    batch.findings.add(TokenSample(offered=[example]))
 
 
 def show_sample(findings: Findings, before: StagedTokenizer, after: StagedTokenizer) -> Findings:
     """Adds the best sample's tokens, before and after extension."""
     shown = Findings.merge([findings])
-    for _, _, text in findings.get(Sample).offered[:1]:
+    for _, _, text in findings.get(TokenSample).offered[:1]:
         stages = [after] if after.is_dictionary or after == before else [before, after]
-        shown.add(Sample(tokens=[tuple(tuple(token_texts(text, stage)) for stage in stages)]))
+        shown.add(TokenSample(tokens=[tuple(tuple(token_texts(text, stage)) for stage in stages)]))
     return shown
 
 

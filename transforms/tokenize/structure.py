@@ -87,7 +87,7 @@ def structure_of(spec: dict[str, Any]) -> Structure:
         added_words="" if marks_each_call else _pattern_of(added, normalizers),
         byte_level=byte_level,
         joins_next=f"[{joining}]$",
-        whole_rows="|".join(filter(None, [whole_rows, "^ " * marks_each_call])),
+        whole_rows="|".join(filter(None, [whole_rows, "^ " if marks_each_call else ""])),
         marks_each_call=marks_each_call,
         splits_like_gpt2=like_gpt2 and kinds == ["ByteLevel"],
     )
@@ -140,7 +140,7 @@ def _pattern_of(added: list[dict[str, Any]], normalizers: set[str]) -> str:
     normalized = [token["content"] for token in added if token["normalized"] and normalizers]
     if normalized and (normalizers != {"NFC"} or not all(map(str.isascii, normalized))):
         return _EVERY_TEXT
-    return "|".join(contents + [_BECOME_ASCII_IN_NFC] * bool(normalized))
+    return "|".join([*contents, _BECOME_ASCII_IN_NFC] if normalized else contents)
 
 
 def _parts(part: dict[str, Any] | None, key: str) -> list[dict[str, Any]]:

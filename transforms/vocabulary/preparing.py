@@ -26,7 +26,7 @@ class Tokenizers(NamedTuple):
     """The same, unless the rows are pairs."""
 
 
-class Wanted(NamedTuple):
+class WantedTokenizer(NamedTuple):
     name: str
     has_pairs: bool
     extends: bool
@@ -35,7 +35,7 @@ class Wanted(NamedTuple):
 
 
 class SavedTokenizer:
-    def __init__(self, wanted: Wanted, call: Callable[..., Any]) -> None:
+    def __init__(self, wanted: WantedTokenizer, call: Callable[..., Any]) -> None:
         """`call` runs a function elsewhere. It is used only if transformers is needed."""
         self._scratch = tempfile.TemporaryDirectory()
         self._folder = saved_folder(
@@ -76,7 +76,7 @@ def _moved(facts: dict[str, Any], root: str, folder: str) -> StagedTokenizer:
     return StagedTokenizer(**values | paths | {"structure": Structure(**facts["structure"])})
 
 
-def _save(wanted: Wanted, root: str) -> None:
+def _save(wanted: WantedTokenizer, root: str) -> None:
     name, folder = wanted.name, f"{root}/tokenizer"
     tokenizer = empty_dictionary() if name == WORDS else load_tokenizer(name)
     if wanted.has_pairs:
@@ -95,7 +95,7 @@ def _save(wanted: Wanted, root: str) -> None:
     Path(root, _FACTS).write_text(json.dumps(facts))
 
 
-def with_languages(tokenizer: Any, name: str, options: Wanted | TokenizeOptions) -> Any:
+def with_languages(tokenizer: Any, name: str, options: WantedTokenizer | TokenizeOptions) -> Any:
     """A wrong code would silently become <unk>."""
     given = {"source_language": options.source_language, "target_language": options.target_language}
     if not hasattr(tokenizer, "set_tgt_lang_special_tokens"):

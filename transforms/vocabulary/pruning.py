@@ -42,8 +42,8 @@ def _in_use(merges: list[Merge], kept: set[int], min_count: int) -> list[Merge]:
         if id in kept and rows[id] >= min_count:
             used.append(Merge(id, halves, rows[id], sorted(set(words[id]))[:_WITNESSES]))
             continue
-        for half in set(halves) if rows[id] else ():
-            if half in rows:
+        for half in set(halves):
+            if rows[id] and half in rows:
                 rows[half] += rows[id]
                 words[half] = words[half][:_WITNESSES] + words[id][:_WITNESSES]
     return used[::-1]

@@ -22,7 +22,9 @@ class FeatureFigures:
 
 
 def note_features(table: pa.Table, findings: Findings) -> None:
-    for name in table.column_names if len(table) else ():
+    if not len(table):
+        return
+    for name in table.column_names:
         column = whole(table[name])
         values, offsets = feature_values(column)
         lengths = np.diff(offsets)

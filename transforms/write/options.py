@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..engine.options import Location, OneOrMany, Options
 
-Format = Literal["parquet", "tfrecord", "jsonl", "csv", "megatron", "spacy"]
+OutputFormat = Literal["parquet", "tfrecord", "jsonl", "csv", "megatron", "spacy"]
 
 
 class Destination(Options):
@@ -15,7 +15,9 @@ class Destination(Options):
 
 
 class OutputOptions(Destination):
-    formats: Annotated[tuple[Format, ...], OneOrMany] = Field(default=("parquet",), min_length=1)
+    formats: Annotated[tuple[OutputFormat, ...], OneOrMany] = Field(
+        default=("parquet",), min_length=1
+    )
     """The formats to write. `csv` is for a spreadsheet, `megatron` has whole documents as `.bin` and `.idx`,
     and `spacy` is for `task: ner`."""
     min_kept: int = Field(default=0, ge=0)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from corpusmill.pipelines import InputError
 from corpusmill.transforms.align import neighbours
 from corpusmill.transforms.align.mapping import Sums, descend, unit_length
-from corpusmill.transforms.align.neighbours import Best, Buckets, tiles
+from corpusmill.transforms.align.neighbours import Best, Clusters, tiles
 from corpusmill.transforms.align.options import DescentOptions, LshOptions
 
 RANDOM = np.random.default_rng(0)
@@ -38,7 +38,7 @@ def test_gradient_descent_converges_to_least_squares_and_heeds_its_limits():
 
 def search(queries, candidates, k, lsh=None):
     best = Best(len(queries), k)
-    for tile in tiles(queries, candidates, lsh and Buckets.of(candidates, lsh)):
+    for tile in tiles(queries, candidates, lsh and Clusters.of(candidates, lsh)):
         best.offer(*tile)
     return best.result()[0]
 

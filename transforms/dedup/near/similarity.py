@@ -18,17 +18,17 @@ from ...engine.arrays import (
     sums_of,
     whole,
 )
+from ...engine.characters import UNSPACED
 from ...tokenize.chunks import Chunks
 from ..keys import hash_texts
 from ..options import DedupOptions
-from .substitution import Words, has_another_word
+from .substitution import PostWords, has_another_word
 
 MIN_WORDS = 4
 MIN_WORDS_OF_A_CUT_TEXT = 8
 MAX_WORDS_OF_A_SHORT_POST = 60
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_WORD = rf"[{_UNSPACED}]|#?[\w--{_UNSPACED}]+(?:['’.,:][0-9t]+(?-u:\b))*"
+_WORD = rf"[{UNSPACED}]|#?[\w--{UNSPACED}]+(?:['’.,:][0-9t]+(?-u:\b))*"
 _HANDLE = r"@\w+"
 _GO_WITH_A_HANDLE = ("rt", "via", "cc")
 _CUT_END = r"\w*\s*(?:…|\.\.\.)$"
@@ -94,11 +94,11 @@ class Posts:
             mix(runs[ranges(offsets_in(self.words)[:-1], lengths)]), offsets_of(lengths)
         )
 
-    def words_of(self, rows: np.ndarray) -> Words:
+    def words_of(self, rows: np.ndarray) -> PostWords:
         every, is_ordinary = self.words.take(rows), self.is_ordinary.take(rows)
         stays = is_ordinary.flatten().to_numpy(zero_copy_only=False)
         offsets = offsets_of(stays)[offsets_in(every)]
-        return Words(every, lists_of(every.flatten().to_numpy()[stays], offsets))
+        return PostWords(every, lists_of(every.flatten().to_numpy()[stays], offsets))
 
     def beginnings(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """A hash of the first so many words of each of these rows."""

@@ -9,14 +9,14 @@ import pyarrow as pa
 from ...engine.arrays import lengths_in, lists_of, mix, offsets_in, series
 
 
-class Words(NamedTuple):
+class PostWords(NamedTuple):
     """A list of hashes for each post."""
 
     every: pa.ListArray
     ordinary: pa.ListArray
 
 
-def has_another_word(first: Words, second: Words) -> np.ndarray:
+def has_another_word(first: PostWords, second: PostWords) -> np.ndarray:
     """For each pair of posts. Words that only one of them adds do not count."""
     each_has_its_own = _lacks_some(second, first) & _lacks_some(first, second)
     # A word can also take another's place and occur elsewhere in both, as when two are swapped.
@@ -24,7 +24,7 @@ def has_another_word(first: Words, second: Words) -> np.ndarray:
     return each_has_its_own | (_shared(a_gaps, b_gaps) > _shared(a_filled, b_filled))
 
 
-def _lacks_some(post: Words, other: Words) -> np.ndarray:
+def _lacks_some(post: PostWords, other: PostWords) -> np.ndarray:
     lacking = series(other.ordinary).list.set_difference(series(post.every))
     return lacking.list.len().to_numpy() > 0
 

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator
 import pyarrow as pa
 
 from ..advice import naming_fields
-from ..files import FORMATS, InputFile
+from ..files import FORMAT_BY_ENDING, InputFile
 from ..options import InputOptions
 from ..platforms.twitter import SCRIPT_START
 from ..reading import Reading, Rejected
@@ -34,6 +34,7 @@ _OF_BYTES = {
     "warc": read_warc,
     "html": read_html,
 }
+_WITHOUT_ANNOTATIONS = ("xlsx", "tmx", "csv", "lines", "documents", "warc", "html")
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".xls")
 _MARKUP = {
     "XML": (
@@ -56,28 +57,20 @@ def read_file(reading: Reading) -> Generator[pa.Table, None, None]:
 
 
 def holds_pages(file: InputFile, options: InputOptions) -> bool:
-    return (options.format or FORMATS.get(file.suffix)) in ("warc", "html")
+    return (options.format or FORMAT_BY_ENDING.get(file.suffix)) in ("warc", "html")
 
 
 def is_read_whole(file: InputFile, options: InputOptions) -> bool:
     """Whether its first row can take all of its bytes."""
-    name = options.format or FORMATS.get(file.suffix)
+    name = options.format or FORMAT_BY_ENDING.get(file.suffix)
     return name in ("arrow", "xlsx") or (name == "parquet" and file.is_packed)
 
 
 def _read_one(reading: Reading) -> Generator[pa.Table, None, None]:
-    name = reading.options.format or FORMATS.get(reading.file.suffix)
+    name = reading.options.format or FORMAT_BY_ENDING.get(reading.file.suffix)
     if reading.file.suffix in _ARCHIVES:
         raise reading.refuse("is of a kind that cannot be read. Unpack it, or save it as CSV.")
-    if reading.selection.adapt and name in (
-        "xlsx",
-        "tmx",
-        "csv",
-        "lines",
-        "documents",
-        "warc",
-        "html",
-    ):
+    if reading.selection.adapt and name in _WITHOUT_ANNOTATIONS:
         raise reading.refuse(
             "is not JSON, Parquet, Arrow or CoNLL, the forms that `task: ner` reads."
         )

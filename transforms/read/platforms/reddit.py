@@ -28,7 +28,9 @@ def _text(record: Record) -> str | NoPost:
 
 def _things(listing: Any) -> Iterator[Any]:
     """The API wraps each record, and nests replies in their comment."""
-    for child in list_at(listing, "data", "children") if get(listing, "kind") == "Listing" else ():
+    if get(listing, "kind") != "Listing":
+        return
+    for child in list_at(listing, "data", "children"):
         yield {_MORE: True} if get(child, "kind") == "more" else get(child, "data")
         yield from _things(get(child, "data", "replies"))
 

@@ -35,7 +35,9 @@ _ORIGINAL = "corpusmill:retweeted"
 
 
 def _post_in(record: Record) -> Record:
-    for key in () if "text" in record else TWITTER.wrappers:
+    if "text" in record:
+        return record
+    for key in TWITTER.wrappers:
         if isinstance(post := record.get(key), dict):
             return post
     return record
