@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
-from tokenizers.models import BPE
+from tokenizers.models import BPE, WordPiece
 
 from ..engine.arrays import (
     distinct_of,
@@ -24,11 +24,12 @@ from .atoms import Atoms
 from .cache import IdCache
 from .chunks import LONG_CHUNK_BYTES, Chunks
 from .engine import build_engine
-from .pre_tokenizer import IDEOGRAPHS, PreTokenizer
+from .pre_tokenizer import PreTokenizer
 from .staged import HIDDEN, StagedTokenizer
 from .structure import Structure, seams_of
+from .word_piece import WordPieces
 
-_BYTES_AT_ONCE, _LONG_BYTES_AT_ONCE = 1 << 16, 1 << 21
+_BYTES_AT_ONCE, _LONG_BYTES_AT_ONCE = 1 << 16, 1 << 22
 _LONG_UNIT_BYTES = 28
 """On average, with the eight of an offset. Shorter units are words, which atoms would not help."""
 _CROWDING = 10
@@ -68,9 +69,9 @@ class RustEncoder:
 
     def _long_ids(self, chunks: pa.Array) -> pa.ListArray:
         structure = self.structure
-        by_units = structure.marks_each_call or structure.splits_like_gpt2
-        if structure.cuts_at_ideographs:
-            by_units = series(chunks).str.contains(f"[{IDEOGRAPHS}]").sum() > len(chunks) / 2
+        by_units = (
+            structure.marks_each_call or structure.splits_like_gpt2 or structure.cuts_at_ideographs
+        )
         if not by_units or not len(chunks):
             return self.whole_ids(chunks)
         return pa.concat_arrays(map(self._encode_chunks, slices_of(chunks, _LONG_BYTES_AT_ONCE)))
@@ -86,7 +87,14 @@ class RustEncoder:
         return pa.concat_arrays(found)
 
     def _model_ids(self, units: pa.Array) -> pa.ListArray:
-        return model_ids(self.backend.model, units)
+        model = self.backend.model
+        if isinstance(model, WordPiece) and WordPieces.suits(units, self._staged.size):
+            return self._word_pieces.ids(units)
+        return model_ids(model, units)
+
+    @functools.cached_property
+    def _word_pieces(self) -> WordPieces:
+        return WordPieces(self._staged.engine_spec()["model"])
 
     @functools.cached_property
     def _atoms(self) -> Atoms | None:

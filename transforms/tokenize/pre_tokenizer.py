@@ -24,7 +24,9 @@ UNITS = pa.list_(TEXT)
 
 # Latin, Greek, Cyrillic and Arabic letters that are a grapheme each and compose with no other.
 _LETTER_RANGES = ((0x41, 0x17F), (0x391, 0x3C9), (0x400, 0x45F), (0x621, 0x64A), (0x671, 0x6D3))
-IDEOGRAPHS = r"\u4e00-\u9fff"
+_KANA_AND_THAI = ((0x3041, 0x3096), (0x30A1, 0x30FC), (0xE01, 0xE4E))
+"""With the marks that belong to their letters. Only BERT's normalizer takes each of these by itself."""
+_IDEOGRAPHS = r"\u4e00-\u9fff"
 _MARKS = string.punctuation + "„“”«»–—…"
 _PUNCTUATION = pl.escape_regex(_MARKS.replace("'", ""))
 
@@ -57,7 +59,7 @@ class PreTokenizer:
         )
         cuts = {f" ?[{letters}]+| ?[{_PUNCTUATION}]+": cut}
         if self._structure.cuts_at_ideographs:
-            cuts[f"[{IDEOGRAPHS}]|[^{IDEOGRAPHS}]+"] = texts.str.contains(f"[{IDEOGRAPHS}]")
+            cuts[f"[{_IDEOGRAPHS}]|[^{_IDEOGRAPHS}]+"] = texts.str.contains(f"[{_IDEOGRAPHS}]")
         atoms = lists_of(chunks, np.arange(len(chunks) + 1))
         for pattern, applies in cuts.items():
             rows = np.flatnonzero(applies.to_numpy())
@@ -108,9 +110,12 @@ class PreTokenizer:
     @functools.cached_property
     def _spellings(self) -> dict[str, str]:
         spellings, start = {}, self.space_mark + "a"
-        codes = (c for first, last in _LETTER_RANGES for c in range(first, last + 1))
-        others = _MARKS + string.digits if self._structure.keeps_chunks_whole else ""
-        for letter in (*filter(str.isalpha, map(chr, codes)), *others):
+        letters = list(filter(str.isalpha, _characters_in(_LETTER_RANGES)))
+        if self._structure.keeps_chunks_whole:
+            letters += _MARKS + string.digits
+        if self._structure.cuts_at_ideographs:
+            letters += _characters_in(_KANA_AND_THAI)
+        for letter in letters:
             units = self._ask_tokenizer(f" a{letter}a")
             if len(units) == 1 and len(units[0]) > len(start) + 1:
                 spellings[letter] = units[0][len(start) : -1]
@@ -119,3 +124,7 @@ class PreTokenizer:
     @functools.cached_property
     def _letters(self) -> str:
         return pl.escape_regex("".join(self._spellings))
+
+
+def _characters_in(ranges: tuple[tuple[int, int], ...]) -> str:
+    return "".join(chr(code) for first, last in ranges for code in range(first, last + 1))

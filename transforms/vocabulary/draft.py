@@ -14,6 +14,7 @@ import pyarrow as pa
 from ..engine.arrays import lists_of, offsets_in
 from ..tokenize.encoder import model_ids
 from ..tokenize.engine import build_engine
+from ..tokenize.word_piece import WordPieces
 
 _BYTE_PIECE = re.compile(r"<0x[0-9A-F]{2}>")
 _SCORE_MARGIN = 1e-3
@@ -143,6 +144,8 @@ class Draft:
     def spell(self, units: pa.Array) -> pa.ListArray:
         """The ids that the model, as it now stands, gives each unit."""
         model = self.spec()["model"]
+        if self.kind == "WordPiece" and WordPieces.suits(units, len(self.tokens)):
+            return WordPieces(model).ids(units)
         if self.kind != "Unigram" or units.nbytes > _MAX_SEARCHED_BYTES:
             return model_ids(build_engine({"model": model}).model, units)
         needed = _pieces_needed(model, "".join(units.to_pylist()))

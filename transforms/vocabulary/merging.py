@@ -4,10 +4,9 @@ import heapq
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 
-from ..engine.arrays import lengths_in, offsets_in, whole
+from ..engine.arrays import lengths_in, offsets_in, sums_of
 
 
 class Merger:
@@ -23,10 +22,9 @@ class Merger:
         self._next, self._previous = places + 1, places - 1
         self._next[offsets[1:] - 1] = self._previous[offsets[:-1]] = -1
         self._min_count = min_count
-        by_id = pl.DataFrame({"id": self._ids[:-1], "places": places}).group_by("id").all()
-        lists = whole(by_id["places"].to_arrow())
-        groups = np.split(lists.flatten().to_numpy(), offsets_in(lists)[1:-1])
-        self._places = dict(zip(by_id["id"].to_list(), groups, strict=True))
+        self._merged_places: dict[int, np.ndarray] = {}
+        self._pair_places: dict[tuple[int, int], np.ndarray] = {}
+        """Where each pair stood when it was last looked at. It never comes to stand anywhere else."""
         self._queue = list(self._pairs_at(places))
         heapq.heapify(self._queue)
 
@@ -47,25 +45,22 @@ class Merger:
         self._ids[places], self._ids[gone] = merged, -1
         self._next[places] = after
         self._previous[after[after >= 0]] = places[after >= 0]
-        self._places[merged] = places
+        self._merged_places[merged] = places
         before = self._previous[places]
         for pair in self._pairs_at(np.append(before[self._ids[before] != merged], places)):
             heapq.heappush(self._queue, pair)
 
     def uses(self, id: int) -> tuple[int, list[int]]:
         """The words in which an id still stands, after the sum of their counts."""
-        places = self._places[id][self._ids[self._places[id]] == id]
+        places = self._merged_places[id]
+        places = places[self._ids[places] == id]
         words, firsts = np.unique(self._words[places], return_index=True)
         return int(self._weights[places[firsts]].sum()), words.tolist()
 
     def _find(self, left: int, right: int) -> np.ndarray:
-        if len(self._places[left]) <= len(self._places[right]):
-            places = self._places[left]
-            places = places[(self._ids[places] == left) & (self._ids[self._next[places]] == right)]
-        else:
-            rights = self._places[right]
-            places = self._previous[rights[self._ids[rights] == right]]
-            places = places[self._ids[places] == left]
+        places = self._pair_places[left, right]
+        places = places[(self._ids[places] == left) & (self._ids[self._next[places]] == right)]
+        self._pair_places[left, right] = places
         if left == right:
             # In `a a a`, the middle one can be part of only one pair.
             index = np.arange(len(places))
@@ -74,10 +69,19 @@ class Merger:
         return places
 
     def _pairs_at(self, places: np.ndarray) -> Iterator[tuple[int, int, int]]:
+        """Notes the frequent pairs that start at these places, and gives their entries for the queue."""
         places = places[(places >= 0) & (self._next[places] >= 0)]
         keys = self._ids[places] << 32 | self._ids[self._next[places]]
-        pairs, which = np.unique(keys, return_inverse=True)
-        counts = np.bincount(which, self._weights[places]).astype(np.int64)
-        pairs, counts = pairs[counts >= self._min_count], counts[counts >= self._min_count]
-        lefts, rights = (pairs >> 32).tolist(), (pairs & 0xFFFFFFFF).tolist()
-        return zip((-counts).tolist(), lefts, rights, strict=True)
+        order = np.argsort(keys, kind="stable")
+        places, keys = places[order], keys[order]
+        bounds = np.flatnonzero(np.diff(keys, prepend=-1, append=-1))
+        counts = sums_of(self._weights[places], bounds)
+        frequent = np.flatnonzero(counts >= self._min_count)
+        starts, ends = bounds[frequent], bounds[frequent + 1]
+        for count, key, start, end in zip(
+            *(numbers.tolist() for numbers in (counts[frequent], keys[starts], starts, ends)),
+            strict=True,
+        ):
+            left, right = divmod(key, 1 << 32)
+            self._pair_places[left, right] = places[start:end]
+            yield -count, left, right
