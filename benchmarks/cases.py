@@ -60,8 +60,8 @@ def documents_peer(job: str, options: str = "") -> str:
 
 
 _RUN = "{corpusmill} run --input {in} --output {out} --workers 2"
-_CRAWL = f"{_RUN} configs/web-crawl.yaml --set dedup.lines=false"
-"""datatrove's job removes no lines either."""
+_CRAWL = f"{_RUN} configs/web-crawl.yaml --set dedup.lines=false --set output.formats=megatron"
+"""datatrove's job removes no lines either, and also ends in token files alone."""
 
 
 def _beside_datasets(corpus: str, rows: int, tokenizer: str = BERT) -> Case:

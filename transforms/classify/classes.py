@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from ..engine.arrays import lists_of
+from ..engine.arrays import distinct_of, lists_of
 from ..engine.batch import Batch
 from ..engine.checkpoint import Checkpoint
 from ..engine.errors import InputError
@@ -127,8 +127,8 @@ def _add_labels(batch: Batch, classes: Classes) -> Batch:
     batch.findings.notices.update(classes.notices)
     if classes.kind == "regression":
         return batch.with_columns({"labels": batch[LABEL].cast(pa.float32())})
-    distinct = batch[LABEL].dictionary_encode()
-    ids, which = classes.ids(distinct.dictionary.to_pylist()), distinct.indices.to_numpy()
+    distinct, which = distinct_of(batch[LABEL])
+    ids = classes.ids(distinct.to_pylist())
     if classes.kind == "single":
         feature = {"labels": {"_type": "ClassLabel", "names": classes.names}}
         batch = replace(batch, metadata={METADATA_KEY: json.dumps({"info": {"features": feature}})})

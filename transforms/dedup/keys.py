@@ -55,14 +55,12 @@ def can_be_compared(stored: dict[str, Any], own: dict[str, Any]) -> bool:
 
 
 def key_texts(texts: pl.Series, clean: CleanOptions) -> pl.Series:
-    """Cleaned texts without their links and retweet markers. Single spaces are still in them."""
+    """Cleaned texts without their links and retweet markers."""
     if clean.links != "remove":
         mask = UserPattern.model_construct(pattern=pattern_of([clean.masks.links]))
         without = clean.model_copy(update={"links": "remove", "patterns": (mask,), "html": False})
         rows = texts.str.contains(f"{addresses.LINK_GATE}|{mask.pattern}").arg_true()
         texts = texts.clone().scatter(rows, cleaner_for(without)(texts.gather(rows)))
-    if not clean.whitespace or clean.keep_line_breaks:
-        texts = texts.str.replace_all(UNUSUAL_SPACING, " ")
     rows = texts.str.strip_chars_start().str.starts_with("RT").arg_true()
     markers = rf"^(?:\s*RT\s*(?:@\w+|{pattern_of([clean.masks.mentions])})?\s*:)+"
     return texts.clone().scatter(rows, texts.gather(rows).str.replace(markers, ""))
@@ -73,7 +71,10 @@ def keying_step(clean: CleanOptions) -> Step:
 
 
 def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
-    sides = [key_texts(series(batch[name]), clean).to_arrow() for name in batch.texts]
+    texts = [key_texts(series(batch[name]), clean) for name in batch.texts]
+    if not clean.whitespace or clean.keep_line_breaks:
+        texts = [side.str.replace_all(UNUSUAL_SPACING, " ") for side in texts]
+    sides = [side.to_arrow() for side in texts]
     content, offsets = _joined(sides)
     keys = _digests_without_spaces(content)
     split_hashes = (_digests_without_spaces(_joined(sides[:1])[0]) if sides[1:] else keys)[

@@ -107,33 +107,9 @@ def slices_of(texts: pa.Array, size: int) -> Iterator[pa.Array]:
     return (texts[first:end] for first, end in row_slices(bytes_of(texts)[1], size))
 
 
-def numbered_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where each key first comes, and the keys' numbers in that order: [7, 7, 3] -> [0, 2], [0, 0, 1]
-
-    Each key is sorted with its place in its low bits, which is faster than a hash table.
-    """
-    size, bits = len(keys), len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + bits > 64:
-        keys = np.unique(keys, return_inverse=True)[1]
-    packed = keys.view(np.uint64) << np.uint64(bits)
-    packed |= np.arange(size, dtype=np.uint64)
-    packed.sort()
-    places = (packed & np.uint64((1 << bits) - 1)).view(np.int64)
-    packed >>= np.uint64(bits)
-    starts = np.flatnonzero(np.concatenate([[size > 0], packed[1:] != packed[:-1]]))
-    firsts, numbers = np.sort(places[starts]), np.empty(size, np.int32)
-    numbers[firsts] = np.arange(len(firsts))
-    numbers[places] = np.repeat(numbers[places[starts]], np.diff(starts, append=size))
-    return firsts, numbers
-
-
-def distinct_of(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """[a, b, a] -> [a, b] and [0, 1, 0]. By hashes, that takes half as long as Arrow's own way."""
-    values = series(texts)
-    firsts, indices = numbered_keys(values.hash().to_numpy() >> np.uint64(len(texts).bit_length()))
-    if values.gather(firsts).gather(indices.view(np.uint32)).equals(values):
-        return texts.take(firsts), indices
-    encoded = texts.dictionary_encode()  # Two texts have one hash.
+def distinct_of(values: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """[a, b, a] -> [a, b] and [0, 1, 0]"""
+    encoded = values.dictionary_encode()
     return encoded.dictionary, encoded.indices.to_numpy()
 
 

@@ -4,8 +4,9 @@ A run can only repeat where the two shorter runs in it do. So few places are lef
 """
 
 import numpy as np
+import pyarrow as pa
 
-from ..engine.arrays import mix, numbered_keys, offsets_of, row_slices, run_hashes
+from ..engine.arrays import distinct_of, mix, offsets_of, row_slices, run_hashes
 from ..tokenize.chunks import Chunks
 from .rules import REPEATED_LENGTHS, TOP_LENGTHS
 
@@ -36,7 +37,8 @@ def _of_some_rows(
     runs, found = singles[places], {}
     for n in range(2, REPEATED_LENGTHS[-1] + 1):
         # Runs are numbered in the order in which they first come, and no two rows share a number.
-        runs = numbered_keys(runs.astype(np.int64) * len(lengths) + words[places + n - 1])[1]
+        longer = runs.astype(np.int64) * len(lengths) + words[places + n - 1]
+        _, runs = distinct_of(pa.array(longer))
         counts = np.bincount(runs)[runs]
         repeated = np.flatnonzero(counts > 1)
         places, runs, counts = places[repeated], runs[repeated], counts[repeated]

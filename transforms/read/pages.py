@@ -18,15 +18,18 @@ MAX_TAGS_TIMES_DEPTH = 10_000_000
 """Parsing and extracting take time in this product."""
 MAX_ATTRIBUTES = 5000
 
-_QUICK_TAGS, _QUICK_CHARACTERS = 4000, 200_000
-"""Up to these, no page keeps the parser for long, so it is not scanned beforehand."""
+_QUICK_TAGS = 4000
+"""Up to these, no page keeps the parser for long, so its nesting is not scanned beforehand."""
 # The parser opens these again in each later paragraph, for as long as they are not closed.
 _FORMATTING = re.compile(r"(?i)<(/?)([bisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s>]")
 _CROWDED_TAG = re.compile(
-    rf"<[A-Za-z](?=[^<]{{{2 * MAX_ATTRIBUTES}}})"
+    "<[A-Za-z]"
     rf"""[^\s<>]*+(?:\s++[^\s<>=]++(?:="[^"<]*+"|='[^'<]*+'|=[^\s<>]*+)?+){{{MAX_ATTRIBUTES}}}"""
 )
 _LIBRARIES = ("fastwarc", "resiliparse", "trafilatura", "w3lib")
+
+Origin = tuple[str | None, str | None]
+"""A page's address and date."""
 
 
 class Page(NamedTuple):
@@ -47,27 +50,41 @@ def decoded(content: bytes, content_type: str | None, url: str | None = None) ->
     return str(html_to_unicode(content_type, content, url=url)[1])
 
 
-def page_of(html: str, options: InputOptions, place: str) -> Page | Rejected:
-    """Its `url` and `date` are those that the page states itself. `place` stands for a dropped page."""
+def page_of(
+    html: str, options: InputOptions, place: str, origin: Origin | None = None
+) -> Page | Rejected:
+    """`place` stands for a dropped page. With no `origin`, it is what the page states itself."""
     from resiliparse.parse.html import HTMLTree
 
     tags = html.count("<")
     if tags > MAX_TAGS:
         return Rejected(place, f"over {MAX_TAGS:,} tags", "too_large")
-    if len(html) > _QUICK_CHARACTERS and _CROWDED_TAG.search(html):
+    if _has_a_crowded_tag(html):
         return Rejected(place, f"a tag with over {MAX_ATTRIBUTES:,} attributes", "too_large")
     depth = min(MAX_DEPTH[options.extractor], MAX_TAGS_TIMES_DEPTH // (tags + 1))
     too_deep = Rejected(place, f"nested over {depth} levels deep", "too_deep")
     if tags > _QUICK_TAGS and _most_left_open(html) > depth:
         return too_deep
     tree = HTMLTree.parse(html)
-    if tags > depth and tree.document and tree.document.query_selector("*>" * depth + "*"):
+    may_be_deep = tags > depth and tags - html.count("</") > depth
+    if may_be_deep and tree.document and tree.document.query_selector("*>" * depth + "*"):
         return too_deep
     text = _fast_text(tree) if options.extractor == "fast" else _exact_text(html)
     if not text.strip():
         return Rejected(place, "the page has no main text", "no_main_text")
-    url = _stated(tree, "link[rel=canonical]", "href") or _stated(tree, 'meta[property="og:url"]')
-    return Page(text, url, _stated(tree, 'meta[property="article:published_time"]'))
+    return Page(text, *(origin or _stated_origin(tree)))
+
+
+def _has_a_crowded_tag(html: str) -> bool:
+    """An attribute takes two characters, so only a tag before a long stretch with no `<` can be one."""
+    at = MAX_ATTRIBUTES
+    while at < len(html):
+        end = html.find("<", at)
+        end = len(html) if end < 0 else end
+        if end - at >= MAX_ATTRIBUTES and _CROWDED_TAG.match(html, html.rfind("<", 0, at)):
+            return True
+        at = end + MAX_ATTRIBUTES
+    return False
 
 
 def _most_left_open(html: str) -> int:
@@ -79,6 +96,11 @@ def _most_left_open(html: str) -> int:
         total += change
         most = max(most, total)
     return most
+
+
+def _stated_origin(tree: Any) -> Origin:
+    url = _stated(tree, "link[rel=canonical]", "href") or _stated(tree, 'meta[property="og:url"]')
+    return url, _stated(tree, 'meta[property="article:published_time"]')
 
 
 def _stated(tree: Any, selector: str, attribute: str = "content") -> str | None:

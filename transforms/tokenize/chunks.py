@@ -72,12 +72,14 @@ class Chunks:
             return self
         own = lists_of(len(self.distinct) + np.arange(len(rows)), np.arange(len(rows) + 1))
         lists = replace_rows(lists_of(self.indices, self.offsets), rows, own)
-        used = lists.flatten().dictionary_encode()
-        distinct = pa.concat_arrays([self.distinct, texts.take(rows)]).take(used.dictionary)
-        return Chunks(distinct, used.indices.to_numpy(), offsets_in(lists))
+        used, indices = distinct_of(lists.flatten())
+        distinct = pa.concat_arrays([self.distinct, texts.take(rows)]).take(used)
+        return Chunks(distinct, indices, offsets_in(lists))
 
     def joined_after(self, pattern: str) -> "Chunks":
         """Each chunk that the pattern finds becomes one with the next chunk of its row."""
+        if not pattern:
+            return self
         matches = series(self.distinct).str.contains(pattern).to_numpy()
         if not matches.any():
             return self

@@ -39,7 +39,7 @@ class Structure:
     """A pattern for the chunks that may hold an added token, which the model alone does not know."""
     byte_level: bool = False
     joins_next: str = f"[{_JOINING}]$"
-    """A pattern for the chunks that have to be tokenized together with the next."""
+    """A pattern for the chunks that have to be tokenized together with the next, if any do."""
     whole_rows: str = ""
     """A pattern for the texts that cannot be cut after all."""
     marks_each_call: bool = False
@@ -77,6 +77,7 @@ def structure_of(spec: dict[str, Any]) -> Structure:
     like_gpt2 = like_gpt2 and cuts_at_spaces and not splitters[-1]["add_prefix_space"]
     like_bert = kinds == ["BertPreTokenizer"] and cuts_at_spaces
     joining = _JOINING + (_before_marks(spec["model"]) if like_llama else "")
+    drops_all_spacing = like_bert and normalizers <= _BY_CHARACTER and not added
     return Structure(
         cuts_at_spaces=cuts_at_spaces,
         cuts_at_punctuation=like_bert or like_gpt2,
@@ -86,7 +87,7 @@ def structure_of(spec: dict[str, Any]) -> Structure:
         and (like_llama or set(kinds) <= {"WhitespaceSplit", "Metaspace"}),
         added_words="" if marks_each_call else _pattern_of(added, normalizers),
         byte_level=byte_level,
-        joins_next=f"[{joining}]$",
+        joins_next="" if drops_all_spacing else f"[{joining}]$",
         whole_rows="|".join(filter(None, [whole_rows, "^ " if marks_each_call else ""])),
         marks_each_call=marks_each_call,
         splits_like_gpt2=like_gpt2 and kinds == ["ByteLevel"],

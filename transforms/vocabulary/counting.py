@@ -114,12 +114,13 @@ def _counted(chunks: Chunks, positions: np.ndarray) -> pl.DataFrame:
 def _repeats(distinct: pl.Series, indices: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """The places at which a row has a word again, whatever marks stand around it."""
     bare = distinct.str.strip_chars(_MARKS)
-    words = bare.zip_with(bare != "", distinct).hash().to_numpy().astype(np.uint32).astype(np.int64)
-    keys = rows << 32 | words[indices]
-    ordered = np.sort(keys)
-    again = ordered[1:][ordered[1:] == ordered[:-1]]
-    places = np.flatnonzero(pl.Series(keys).is_in(pl.Series(again).implode()).to_numpy())
-    return places[~pl.Series(keys[places]).is_first_distinct().to_numpy()]
+    words = bare.zip_with(bare != "", distinct).hash().to_numpy() << np.uint64(32)
+    # Sorted by word and then by place, a repeat comes right after the same word in its row.
+    ordered = words[indices] | np.arange(len(indices), dtype=np.uint64)
+    ordered.sort()
+    places = ordered.astype(np.uint32)
+    words, own_rows = ordered >> np.uint64(32), rows[places]
+    return places[1:][(words[1:] == words[:-1]) & (own_rows[1:] == own_rows[:-1])]
 
 
 def _totals(counts: pl.DataFrame) -> pl.DataFrame:

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..engine.arrays import offsets_of, whole
+from ..engine.arrays import distinct_of, offsets_of, whole
 from ..read import plain
 from ..read.values import as_text, python_values
 
@@ -97,8 +97,8 @@ def _inside(content: Pieces, *tags: bytes) -> Pieces:
 
 
 def _distinct(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    encoded = pa.array(numbers).dictionary_encode()
-    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
+    distinct, which = distinct_of(pa.array(numbers))
+    return distinct.to_numpy(), which
 
 
 def _sizes(values: pa.Array) -> np.ndarray:

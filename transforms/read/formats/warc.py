@@ -55,15 +55,14 @@ def _page(headers: Any, block: bytes, reading: Reading) -> Page | Rejected:
     media = media.strip().lower()
     if len(block) > limit:
         return reading.too_large(url)
-    date = headers.get("WARC-Date")
+    origin = (url or None, headers.get("WARC-Date"))
     if kind == "conversion" and media in ("text/plain", ""):
-        return Page(decoded(block, "text/plain; charset=utf-8"), url or None, date)
+        return Page(decoded(block, "text/plain; charset=utf-8"), *origin)
     if media not in _HTML and (media or not _LIKE_HTML.search(block, 0, 1024)):
         return _no_page(url, media[:100] or "no HTML")
     if _BINARY.match(block):
         return _no_page(url, "binary content")
-    page = page_of(decoded(block, content_type, url or None), reading.options, url)
-    return page if isinstance(page, Rejected) else Page(page.text, url or None, date)
+    return page_of(decoded(block, content_type, url or None), reading.options, url, origin)
 
 
 def _no_page(url: str, what: str) -> Rejected:
