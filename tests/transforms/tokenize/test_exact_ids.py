@@ -14,12 +14,13 @@ from tokenizers import normalizers, pre_tokenizers
 from transformers import ByT5Tokenizer, PreTrainedTokenizerFast
 
 from corpusmill.transforms.engine.arrays import id_lists
-from corpusmill.transforms.tokenize import cache, chunks, structure
+from corpusmill.transforms.tokenize import cache, chunks, structure, word_piece
 from corpusmill.transforms.tokenize.chunks import Chunks
 from corpusmill.transforms.tokenize.encoder import encode, encoder_for
 from corpusmill.transforms.tokenize.frame import Frame
 from corpusmill.transforms.tokenize.loading import stage, stage_tokenizer
 from corpusmill.transforms.tokenize.options import TokenizeOptions
+from corpusmill.transforms.tokenize.word_piece import WordPieces
 from tests.support import (
     GERMAN_BERT,
     GPT2,
@@ -112,6 +113,34 @@ def test_text_with_no_spaces(tmp_path, name):
     pieces = st.one_of(odd_texts, st.text("東京\u4e00\u9fff\u4dff\ua000のタ。", min_size=20))
     texts = st.lists(pieces, max_size=4).map("".join)
     assert_same_on_odd_texts(tokenizer(name), staged, kind=texts)
+
+
+@pytest.mark.parametrize("name", TOKENIZERS[:3])
+def test_kana_and_thai_with_their_marks(tmp_path, name):
+    letters = "".join(map(chr, [*range(0x3040, 0x3100), *range(0xE00, 0xE60)])) + "aÄ. "
+    staged = stage(tokenizer(name), str(tmp_path / "staged"), name)
+    assert_same_on_odd_texts(tokenizer(name), staged, kind=st.text(letters, max_size=40))
+
+
+@given(
+    st.lists(st.text("ab#ü", min_size=1, max_size=3), max_size=30),
+    st.lists(st.text("ab#üx", min_size=1, max_size=8), min_size=1, max_size=30),
+    st.sampled_from(["##", "#", ""]),
+)
+def test_word_pieces_in_bulk_are_those_of_the_model(pieces, units, prefix):
+    tokens = ["[UNK]", *pieces[::2], *(prefix + piece for piece in pieces[::-3])]
+    settings = {"continuing_subword_prefix": prefix, "max_input_chars_per_word": 6}
+    settings |= {"vocab": {token: id for id, token in enumerate(tokens)}, "unk_token": "[UNK]"}
+    model = tokenizers.models.WordPiece(**settings)
+    found = WordPieces(settings).ids(pa.array(units, pa.large_string()))
+    assert found.to_pylist() == [[token.id for token in model.tokenize(unit)] for unit in units]
+
+
+@pytest.mark.parametrize("name", TOKENIZERS[:3])
+def test_odd_texts_with_word_pieces_in_bulk(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(word_piece, "_BYTES_FOR_EACH_PIECE", 0)
+    staged = stage(tokenizer(name), str(tmp_path / "staged"), name)
+    assert_same_on_odd_texts(tokenizer(name), staged, examples=6)
 
 
 def variant(name, added=(), **parts):

@@ -11,6 +11,7 @@ import pyarrow.csv
 from ...engine.arrays import series
 from ...engine.errors import InputError
 from ..advice import if_it_has_no_header
+from ..ahead import parse_ahead
 from ..reading import Reading, Rejected, Row
 from ..stream import TextFile, as_one_text
 from .dialect import Record
@@ -29,15 +30,16 @@ def read_delimited(file: TextFile, usual: str) -> Iterator[pa.Table]:
     table = _Table(reading, shape, sample)
     if reading.options.columns:
         table.check_names(sample[shape.first_row :])
-    skip, pending = shape.first_row, b""
-    for block in file.blocks():
+    blocks, pending = table.cut_anew(file.blocks(), shape.first_row), b""
+    for block, regular in parse_ahead(table.read_if_regular, blocks, reading.file.size):
         if isinstance(block, Rejected):
             yield from reading.tables([*map(table.row, table.records(pending)), block])
             pending = b""
-            continue
-        tables, pending = table.read(pending + block[skip:])
-        yield from tables
-        skip = 0
+        elif regular is not None and not pending:  # Or else the block starts within a record.
+            yield regular
+        else:
+            tables, pending = table.read(pending + block)
+            yield from tables
     yield from reading.tables(map(table.row, table.records(pending)))
 
 
@@ -80,6 +82,23 @@ class _Table:
                 f"{self.dialect.delimiter!r}, but input.columns names {self.width}. "
                 "Correct input.columns, or set input.delimiter."
             )
+
+    def cut_anew(self, blocks: Iterator[bytes | Rejected], skip: int) -> Iterator[bytes | Rejected]:
+        """Where records seem to end, and without the first `skip` bytes."""
+        rest = b""
+        for block in blocks:
+            if isinstance(block, Rejected):
+                yield from (rest, block)
+                rest = b""
+                continue
+            data, skip = rest + block[skip:], 0
+            end = self._last_record_end(data) or len(data)
+            yield data[:end]
+            rest = data[end:]
+        yield rest
+
+    def read_if_regular(self, block: bytes | Rejected) -> tuple[bytes | Rejected, pa.Table | None]:
+        return block, self._read_regular(block) if isinstance(block, bytes) else None
 
     def read(self, data: bytes) -> tuple[list[pa.Table], bytes]:
         """The data's whole records, and what is left over for the next block."""

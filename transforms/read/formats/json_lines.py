@@ -1,7 +1,8 @@
 """JSON Lines."""
 
 from collections.abc import Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from ...engine.arrays import TEXT, series
+from ..ahead import parse_ahead
 from ..platforms import twitter
 from ..reading import Reading, Rejected, Row
 from ..stream import TextFile, as_one_text
@@ -31,13 +33,11 @@ def read_json_lines(file: TextFile) -> Iterator[pa.Table]:
     sample = [value for value in sample_values(file, 100) if not isinstance(value, Rejected)]
     records = Records(reading, sample) if sample else None
     schema = records and _plain_schema(records, sample[0])
+    if records and schema:
+        parse, size = partial(_tables_of, records, schema), 0 if file.raw else reading.file.size
+        yield from chain.from_iterable(parse_ahead(parse, file.share_of_blocks(), size))
+        return
     for block in file.share_of_blocks():
-        if isinstance(block, Rejected):
-            yield from reading.tables([block])
-            continue
-        if records and schema and len(block) > _FEW_LINES:
-            yield from _read_plain(block, records, schema)
-            continue
         values = _values(reading, block)
         if records is None:
             # The first line was longer than the head, or broken.
@@ -55,7 +55,9 @@ def _parse(reading: Reading, line: bytes) -> Any:
         return reading.undecodable(line)
 
 
-def _values(reading: Reading, block: bytes) -> list[Any]:
+def _values(reading: Reading, block: bytes | Rejected) -> list[Any]:
+    if isinstance(block, Rejected):
+        return [block]
     return [_parse(reading, line) for line in block.split(b"\n") if line.strip()]
 
 
@@ -89,6 +91,12 @@ def _plain_schema(records: Records, first: Any) -> pa.Schema | None:
     if any(name in tree for name, _ in of_posts):
         return None
     return pa.schema(fields(tree) + of_posts)
+
+
+def _tables_of(records: Records, schema: pa.Schema, block: bytes | Rejected) -> list[pa.Table]:
+    if isinstance(block, bytes) and len(block) > _FEW_LINES:
+        return list(_read_plain(block, records, schema))
+    return list(records.reading.tables(_rows(records, _values(records.reading, block))))
 
 
 def _read_plain(block: bytes, records: Records, schema: pa.Schema) -> Iterator[pa.Table]:
