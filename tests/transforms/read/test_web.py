@@ -115,6 +115,16 @@ def test_a_page_past_a_limit_is_dropped_quickly(tmp_path, extractor):
     assert kept.split() == TEXT.split()
 
 
+@pytest.mark.parametrize("before", [0, 1, 4999, 5000, 5001, 12_345])
+@pytest.mark.parametrize("filler", ["x", "<br>"])
+def test_a_tag_of_too_many_attributes_is_found_wherever_it_stands(tmp_path, before, filler):
+    start = (filler * before)[:before] + "<p"
+    bodies = [f"{start}{' a' * count}>{TEXT}</p>" for count in (5001, 4900)]
+    crowded, other = fates(write_warc(tmp_path / "a.warc", list(map(response, bodies))))
+    assert crowded[0] == "too_large"
+    assert TEXT.split()[-1] in other
+
+
 @pytest.mark.parametrize("extractor", ["fast", "exact"])
 def test_nothing_is_fetched(tmp_path, extractor):
     with socket.create_server(("127.0.0.1", 0)) as server:
