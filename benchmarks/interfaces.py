@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import polars as pl
@@ -44,7 +44,7 @@ def reading(source: str, _: str) -> None:
     print("seconds:", (time.perf_counter() - start) * 1e9 / sum(file.size for file in found))
 
 
-def _pipeline(elements: list[Any], out: str) -> None:
+def _pipeline(read: Callable[[str], Iterable[Any]], source: str, out: str) -> None:
     """In one process, and with no new entries."""
     import apache_beam as beam
     from apache_beam.runners.portability.fn_api_runner import FnApiRunner
@@ -52,17 +52,19 @@ def _pipeline(elements: list[Any], out: str) -> None:
     import corpusmill.transforms as mill
 
     with beam.Pipeline(FnApiRunner()) as pipeline:
-        rows = pipeline | beam.Impulse() | beam.FlatMap(lambda _: elements) | mill.FromRows(out)
+        rows = (
+            pipeline | beam.Create([f"{source}/*.jsonl"]) | beam.FlatMap(read) | mill.FromRows(out)
+        )
         kept, _ = rows | mill.CleanText() | mill.Deduplicate() | mill.Tokenize(BERT) | mill.ToRows()
         _ = kept | beam.combiners.Count.Globally()
 
 
 def from_dicts(source: str, out: str) -> None:
-    _pipeline(pl.read_ndjson(f"{source}/*.jsonl").to_dicts(), out)
+    _pipeline(lambda paths: pl.read_ndjson(paths).to_dicts(), source, out)
 
 
 def from_tables(source: str, out: str) -> None:
-    _pipeline([rows.to_arrow() for rows in pl.read_ndjson(f"{source}/*.jsonl").iter_slices()], out)
+    _pipeline(lambda paths: pl.read_ndjson(paths).to_arrow().to_batches(), source, out)
 
 
 def _time(encode: Callable[[Any], Any], source: str, is_one_by_one: bool) -> None:

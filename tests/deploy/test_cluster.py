@@ -16,7 +16,7 @@ import psutil
 import pytest
 import yaml
 
-from corpusmill.pipelines import load_config
+from corpusmill.pipelines import load_config, run
 from corpusmill.pipelines.cli.arguments import parsers, take_beam_options
 from corpusmill.pipelines.config import JobOptions
 from corpusmill.pipelines.runners.choice import runner_for
@@ -164,6 +164,14 @@ def test_a_pipeline_of_ones_own_on_flink(tmp_path, flink):
     own_pipeline.assert_rows_of_the_run(
         *found, mill(tmp_path, rows, name, **own_pipeline.MAIN_SETTINGS)
     )
+
+
+def test_rows_from_memory_on_flink(tmp_path, flink):
+    rows = read_jsonl(SAMPLE)
+    config = {"tokenizer": str(TOKENIZERS / GERMAN_BERT), "workers": 2}
+    run(config | {"output.path": tmp_path / "other", "beam": beam_options(flink)}, data=rows)
+    run(config | {"output.path": tmp_path / "local"}, data=rows)
+    assert Output(tmp_path / "other").files() == Output(tmp_path / "local").files()
 
 
 def beam_options(flags):
