@@ -9,7 +9,7 @@ import polars as pl
 
 BERT = "google-bert/bert-base-german-cased"
 _CONFIG = {"tokenizer": BERT, "tokenize.max_length": 128}
-_MAIN_JOB = _CONFIG | {"vocabulary.add": 900, "input.keep_columns": "id", "workers": 2}
+MAIN_JOB = _CONFIG | {"vocabulary.add": 900, "input.keep_columns": "id", "workers": 2}
 
 
 def lower_case(text: str) -> str:
@@ -20,13 +20,13 @@ def lower_case(text: str) -> str:
 def files(source: str, out: str) -> None:
     from corpusmill.pipelines import run
 
-    run(_MAIN_JOB | {"input.paths": source, "output.path": out})
+    run(MAIN_JOB | {"input.paths": source, "output.path": out})
 
 
 def frame(source: str, out: str) -> None:
     from corpusmill.pipelines import run
 
-    run(_MAIN_JOB | {"output.path": out}, data=pl.read_ndjson(f"{source}/*.jsonl"))
+    run(MAIN_JOB | {"output.path": out}, data=pl.read_ndjson(f"{source}/*.jsonl"))
 
 
 def reading(source: str, _: str) -> None:

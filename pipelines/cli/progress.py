@@ -34,6 +34,7 @@ _STAGES = {
     "write_bucket": "writing the keys",
     "read_vectors": "reading vectors",
     "map_block": "mapping vectors",
+    "cluster_group": "clustering vectors",
     "measure_crowding": "finding crowded words",
     "search_block": "searching for neighbours",
 }

@@ -7,8 +7,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from corpusmill.pipelines import InputError, align
-from corpusmill.transforms.align import vectors
-from tests.support import Output, command, shared
+from corpusmill.pipelines.runners import pool
+from corpusmill.transforms.align import steps, vectors
+from tests.support import Output, WorkerInThisProcess, command, shared
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(120, 8)).astype(np.float32)
@@ -85,6 +86,20 @@ def test_a_planted_rotation_is_recovered(planted, monkeypatch, method):
         "covered": 80,
     }
     assert (out / "loss.csv").exists() == (method == "gradient_descent")
+
+
+@pytest.mark.parametrize("search", ["exact", "lsh"])
+def test_several_groups_of_blocks_give_the_same_lexicon(planted, tmp_path, monkeypatch, search):
+    monkeypatch.setattr(pool, "_Worker", WorkerInThisProcess)
+    monkeypatch.setattr(vectors, "SHARE_BYTES", 2000)
+    lexicons = []
+    for size in (steps.GROUP_BYTES, 1000):
+        monkeypatch.setattr(steps, "GROUP_BYTES", size)
+        out = tmp_path / f"groups-of-{size}"
+        align(planted | {"search": search, "output.path": out, "workers": 1})
+        lexicons.append(Output(out).table("lexicon.parquet").to_pydict())
+    assert lexicons[0]["translations"] == lexicons[1]["translations"]
+    assert np.allclose(lexicons[0]["scores"], lexicons[1]["scores"], atol=1e-5)
 
 
 @pytest.mark.full

@@ -10,7 +10,7 @@ from .options import LshOptions
 
 _TILE_QUERIES = 512
 _TILE_CANDIDATES = 2048
-_LEAST_IN_A_BUCKET, _ROUNDS = 64, 8
+_LEAST_IN_A_CLUSTER, _ROUNDS = 64, 8
 
 Tile = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Rows of the queries, rows of the candidates, and the cosines between them."""
@@ -69,12 +69,12 @@ class Clusters(NamedTuple):
     centres: np.ndarray
     numbers: np.ndarray
     probes: int
-    """How many of its nearest buckets a query is compared with."""
+    """How many of its nearest clusters a query is compared with."""
 
     @staticmethod
     def of(vectors: np.ndarray, lsh: LshOptions) -> "Clusters":
         """By k-means on the sphere."""
-        count = min(1 << lsh.bits, len(vectors) // _LEAST_IN_A_BUCKET + 1)
+        count = min(1 << lsh.bits, len(vectors) // _LEAST_IN_A_CLUSTER + 1)
         centres = vectors[np.random.default_rng(0).permutation(len(vectors))[:count]]
         for _ in range(_ROUNDS):
             order, numbers, starts = _grouped((vectors @ centres.T).argmax(axis=1))
@@ -82,16 +82,16 @@ class Clusters(NamedTuple):
         return Clusters(centres, (vectors @ centres.T).argmax(axis=1), lsh.tables)
 
 
-def tiles(queries: np.ndarray, candidates: np.ndarray, buckets: Clusters | None) -> Iterator[Tile]:
-    """Both have unit length. With the candidates' `buckets`, a query meets those in its nearest ones."""
-    if buckets is None or buckets.probes >= len(buckets.centres):
+def tiles(queries: np.ndarray, candidates: np.ndarray, clusters: Clusters | None) -> Iterator[Tile]:
+    """Both have unit length. With the candidates' `clusters`, a query meets those in its nearest ones."""
+    if clusters is None or clusters.probes >= len(clusters.centres):
         rows, ids = np.arange(len(queries)), np.arange(len(candidates))
         yield from _all_pairs(queries, rows, candidates, ids)
         return
-    nearness = queries @ buckets.centres.T
-    least = np.partition(nearness, -buckets.probes, axis=1)[:, -buckets.probes]
+    nearness = queries @ clusters.centres.T
+    least = np.partition(nearness, -clusters.probes, axis=1)[:, -clusters.probes]
     is_probed = np.ascontiguousarray(least <= nearness.T)
-    order, numbers, starts = _grouped(buckets.numbers)
+    order, numbers, starts = _grouped(clusters.numbers)
     for number, ids in zip(numbers, np.split(order, starts[1:]), strict=True):
         rows = np.flatnonzero(is_probed[number])
         yield from _all_pairs(queries[rows], rows, candidates[ids], ids)

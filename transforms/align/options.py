@@ -17,10 +17,10 @@ class DescentOptions(Options):
 
 
 class LshOptions(Options):
-    tables: int = Field(default=16, gt=0, le=256)
-    """For `search: lsh`, in how many of its nearest buckets a word is looked up. More are slower and miss less."""
+    tables: int = Field(default=20, gt=0, le=256)
+    """For `search: lsh`, in how many of its nearest clusters a word is looked up. More are slower and miss less."""
     bits: int = Field(default=8, gt=0, le=16)
-    """For `search: lsh`, 2 to this power is the most buckets for a block of vectors. One more halves the work."""
+    """For `search: lsh`, 2 to this power is the most clusters for about 100 MB of vectors. One more halves the work."""
 
 
 class AlignOptions(Options):

@@ -2,7 +2,9 @@
 
 import io
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -10,19 +12,20 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..engine import storage, tables
-from ..engine.arrays import lists_of, offsets_of, whole
+from ..engine.arrays import groups_by_size, lists_of, offsets_of, whole
 from ..engine.checkpoint import Checkpoint
 from ..engine.findings import Findings
 from ..engine.receipts import staged_file
 from .figures import SearchFigures
 from .indexing import Index, VectorBlock
 from .mapping import Mapping, Sums, fit, prepared, unit_length
-from .neighbours import Best, Clusters, tiles
+from .neighbours import Best, Clusters, Tile, tiles
 from .options import AlignOptions, LshOptions
 from .vectors import as_table, matrix_of
 
 LEXICON = "lexicon.parquet"
 CSLS_NEIGHBOURS = 10
+GROUP_BYTES = 96 << 20
 _QUERIES_FOR_RECALL = 100
 
 
@@ -35,14 +38,25 @@ class Context:
     def path(self, block: VectorBlock, name: str) -> str:
         return self.checkpoint.path(f"aligned/{block.index}.{name}")
 
-    def mapped(self, block: VectorBlock) -> np.ndarray:
-        return matrix_of(tables.load(self.path(block, "arrow")))
+    def mapped(self, *blocks: VectorBlock) -> np.ndarray:
+        return np.concatenate([matrix_of(tables.load(self.path(b, "arrow"))) for b in blocks])
 
-    def buckets(self, block: VectorBlock, lsh: LshOptions | None) -> Clusters | None:
-        if lsh is None:
-            return None
-        saved = np.load(io.BytesIO(storage.read(self.path(block, "npz"))))
-        return Clusters(saved["centres"], saved["numbers"], lsh.tables)
+    def groups(self, side: int) -> list[list[VectorBlock]]:
+        """Neighbouring blocks that are searched as one. Larger clusters take fewer calls, and miss less."""
+        blocks, vector_bytes = self.index.side(side), 4 * len(self.index.means[1])
+        numbers = groups_by_size(((b.end - b.start) * vector_bytes for b in blocks), GROUP_BYTES)
+        numbered = groupby(zip(numbers, blocks, strict=True), key=lambda pair: pair[0])
+        return [[block for _, block in group] for _, group in numbered]
+
+    def tiles_of(
+        self, queries: np.ndarray, group: list[VectorBlock], lsh: LshOptions | None
+    ) -> Iterator[Tile]:
+        """Their candidates count from the group's start."""
+        clusters = None
+        if lsh:
+            saved = np.load(io.BytesIO(storage.read(self.path(group[0], "npz"))))
+            clusters = Clusters(saved["centres"], saved["numbers"], lsh.tables)
+        return tiles(queries, self.mapped(*group), clusters)
 
     @property
     def lsh(self) -> LshOptions | None:
@@ -88,13 +102,19 @@ def map_block(block: VectorBlock, mapping: Mapping, context: Context) -> VectorB
     vectors = prepared(matrix_of(table), context.index.means[block.side], context.options)
     mapped = (vectors @ (mapping.source, mapping.target)[block.side]).astype(np.float32)
     tables.save(context.path(block, "arrow"), as_table(table["word"], unit_length(mapped)))
-    if context.lsh:
-        buckets, saved = Clusters.of(context.mapped(block), context.lsh), io.BytesIO()
-        np.savez(saved, allow_pickle=False, centres=buckets.centres, numbers=buckets.numbers)
-        storage.write(context.path(block, "npz"), saved.getvalue())
     lines = pl.DataFrame(mapped, orient="row").insert_column(0, pl.Series("word", table["word"]))
     text = lines.write_csv(separator=" ", include_header=False, quote_style="never")
     storage.write(context.path(block, "vec"), text.encode())
+    return block
+
+
+def cluster_group(block: VectorBlock, context: Context, _: object) -> VectorBlock:
+    """For `search: lsh`. The call for a group's first block does it for the group."""
+    for group in context.groups(block.side):
+        if context.lsh and group[0] == block:
+            clusters, saved = Clusters.of(context.mapped(*group), context.lsh), io.BytesIO()
+            np.savez(saved, allow_pickle=False, centres=clusters.centres, numbers=clusters.numbers)
+            storage.write(context.path(block, "npz"), saved.getvalue())
     return block
 
 
@@ -103,10 +123,9 @@ def measure_crowding(block: VectorBlock, context: Context, _: object) -> VectorB
     if block.side == 1 and context.options.measure == "csls":
         queries = context.mapped(block)
         best = Best(len(queries), CSLS_NEIGHBOURS)
-        for other in context.index.side(0):
-            buckets = context.buckets(other, context.lsh)
-            for rows, ids, cosines in tiles(queries, context.mapped(other), buckets):
-                best.offer(rows, ids + other.start, cosines)
+        for group in context.groups(0):
+            for rows, ids, cosines in context.tiles_of(queries, group, context.lsh):
+                best.offer(rows, ids + group[0].start, cosines)
         tables.save(
             context.path(block, "crowding"), pa.table({"mean": best.mean().astype(np.float32)})
         )
@@ -118,16 +137,15 @@ def _search(
 ) -> tuple[np.ndarray, np.ndarray]:
     best, nearest = Best(len(queries), k), Best(len(queries), CSLS_NEIGHBOURS)
     uses_csls = context.options.measure == "csls"
-    for other in context.index.side(1):
+    for group in context.groups(1):
         if uses_csls:
-            penalties = tables.load(context.path(other, "crowding"))["mean"].to_numpy() / 2
-        for rows, ids, cosines in tiles(
-            queries, context.mapped(other), context.buckets(other, lsh)
-        ):
+            crowding = (tables.load(context.path(block, "crowding"))["mean"] for block in group)
+            penalties = np.concatenate([means.to_numpy() for means in crowding]) / 2
+        for rows, ids, cosines in context.tiles_of(queries, group, lsh):
             if uses_csls:
-                nearest.offer(rows, ids + other.start, cosines)
+                nearest.offer(rows, ids + group[0].start, cosines)
                 cosines -= penalties[ids]
-            best.offer(rows, ids + other.start, cosines)
+            best.offer(rows, ids + group[0].start, cosines)
     ids, scores = best.result()
     return ids, (2 * scores - nearest.mean()[:, None]).astype(np.float32) if uses_csls else scores
 

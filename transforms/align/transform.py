@@ -45,10 +45,15 @@ class AlignVectors(beam.PTransform):
         mapped = blocks | Work(
             checkpoint, steps.map_block, beam.pvalue.AsSingleton(mapping), context
         )
-        measured = (
+        clustered = (
             mapped
             | "Spread mapped" >> Spread()
-            | Work(checkpoint, steps.measure_crowding, context, _after(mapped))
+            | Work(checkpoint, steps.cluster_group, context, _after(mapped))
+        )
+        measured = (
+            clustered
+            | "Spread clustered" >> Spread()
+            | Work(checkpoint, steps.measure_crowding, context, _after(clustered))
         )
         return (
             measured
