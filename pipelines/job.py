@@ -17,7 +17,7 @@ from .output.folder import OutputFolder
 from .output.manifest import Manifest, changed_parts, manifest_head
 from .runners.choice import Runner, runner_for
 from .runners.options import credentials_of, is_set, quiet
-from .runners.pool import LocalPool, Watcher, call_in_own_process
+from .runners.pool import Watcher, call_in_own_process
 from .tasks import Job, given_data, job_for
 
 _ABOUT_FILES = ("format", "delimiter", "quote", "records")
@@ -65,20 +65,18 @@ def execute(
             job = job_for(config, folder.path, rows)
             cache = _cache_of(config, folder)
             runner.check([*job.paths(), *filter(None, [cache])])
-            job.check(partial(call_in_own_process, credentials))
-            head = manifest_head(job.stated, job.stamps())
-            processes = min(runner.processes, job.useful_processes)
-            with LocalPool(processes, credentials, watch) as pool:
+            with runner.started(job.useful_processes, watch):
+                job.check(partial(call_in_own_process, credentials))
+                head = manifest_head(job.stated, job.stamps())
                 if old and _is_done(config, folder, old, head, was_interrupted):
                     folder.remove_work()
                     if "template_location" in config.beam:  # Its launch fails without a job.
-                        runner.run(_nothing, pool)
+                        runner.run(_nothing)
                     return old, was_interrupted
                 name = fingerprint(head["fingerprint"], code_fingerprint(), folder.path, cache)
-                # The pool ends first, so that nothing writes to a work folder that is being removed.
-                with folder.work_folder(name) as root, pool:
+                with folder.work_folder(name) as root:
                     workspace = Workspace(root, resumes=True, cache=cache)
-                    manifest = _make(config, job, head, folder, workspace, runner, pool)
+                    manifest = _make(config, job, head, folder, workspace, runner)
                 return manifest, bool(manifest)
     except OSError as error:
         raise from_os_error(error) from None
@@ -91,7 +89,6 @@ def _make(
     folder: OutputFolder,
     workspace: Workspace,
     runner: Runner,
-    pool: LocalPool,
 ) -> Manifest:
     job.prepare(workspace)
     folder.check_room(job.outputs())
@@ -104,19 +101,19 @@ def _make(
         earlier_work.announce(checkpoints_of(pipeline))
 
     if is_set(config.beam.get("dry_run")):
-        runner.run(partial(build, ending.save), pool)
+        runner.run(partial(build, ending.save))
         return {}
     if "template_location" in config.beam:
         folder.hand_over(workspace.root)
         try:
-            runner.run(partial(build, ending.publish_from_a_worker), pool)
+            runner.run(partial(build, ending.publish_from_a_worker))
         except BaseException:
             with folder.locked(workspace.root):
                 folder.remove_work(workspace.root)
             raise
         return {}
     try:
-        runner.run(partial(build, ending.save), pool)
+        runner.run(partial(build, ending.save))
     except BaseException as failure:
         if runner.is_left_running:
             folder.leave_work()

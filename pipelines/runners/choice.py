@@ -1,6 +1,7 @@
 """Picks the runner that Beam's options name."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from ...transforms.engine.errors import InputError, suggestion
@@ -9,7 +10,7 @@ from .cluster import Cluster
 from .dataflow import Dataflow
 from .flink import Flink
 from .local import Local
-from .pool import LocalPool
+from .pool import Watcher
 
 _CLUSTERS = {
     "FlinkRunner": Flink,
@@ -21,14 +22,13 @@ _LOCAL = ("direct", "fnapi", "local", "switchingdirect")
 
 
 class Runner(Protocol):
-    @property
-    def processes(self) -> int:
-        """For the pool on this machine."""
-
     def check(self, paths: Iterable[str]) -> None:
         """Refuses options that cannot work, and paths that the workers cannot reach."""
 
-    def run(self, build: Callable[[Any], Any], pool: LocalPool) -> None:
+    def started(self, most_processes: int, watch: Watcher | None) -> AbstractContextManager[None]:
+        """Gets ready for one `run`, which has to come within this context."""
+
+    def run(self, build: Callable[[Any], Any]) -> None:
         """Returns once the job is done. After an error the job has ended, or `is_left_running`."""
 
     is_left_running: bool

@@ -1,5 +1,6 @@
 """Submits a job through one of Beam's portable runners, and never leaves it running unnoticed."""
 
+import contextlib
 import ipaddress
 import signal
 import socket
@@ -17,15 +18,13 @@ from ...transforms.engine.errors import CorpusmillError, InputError
 from ..config import JobOptions
 from .failures import unwrapped
 from .options import NO_TYPE_CHECKS, beam_flags, is_set
-from .pool import LocalPool
+from .pool import Watcher
 
 SECONDS_TO_CANCEL = 20.0
 _OWN_FILE_SYSTEM = ("DOCKER", "EXTERNAL")
 
 
 class Cluster:
-    processes = 1
-
     def __init__(self, options: JobOptions) -> None:
         self.options, self.given = options, options.beam
         self.is_left_running = False
@@ -79,7 +78,10 @@ class Cluster:
 
         return bool(PipelineState.is_terminal(result.state))
 
-    def run(self, build: Callable[[Any], Any], pool: LocalPool) -> None:
+    def started(self, *_: int | Watcher | None) -> contextlib.nullcontext[None]:
+        return contextlib.nullcontext()
+
+    def run(self, build: Callable[[Any], Any]) -> None:
         import apache_beam as beam
         from apache_beam.options.pipeline_options import PipelineOptions
 

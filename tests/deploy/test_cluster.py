@@ -159,7 +159,7 @@ def test_a_pipeline_of_ones_own_on_flink(tmp_path, flink):
         own_pipeline.save(kept, tmp_path / "kept")
         own_pipeline.save(dropped, tmp_path / "dropped")
 
-    runner_for(config).run(build, None)
+    runner_for(config).run(build)
     found = (own_pipeline.saved(tmp_path / kind) for kind in ("kept", "dropped"))
     own_pipeline.assert_rows_of_the_run(
         *found, mill(tmp_path, rows, name, **own_pipeline.MAIN_SETTINGS)

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from ...engine.arrays import TEXT, whole
 from ..columns import fold
-from ..pages import PAGE_COLUMNS, Page, decoded, page_of, require_libraries
+from ..pages import IN_UTF_8, PAGE_COLUMNS, Page, page_of, require_libraries
 from ..reading import DETAIL, REASON, Reading, Rejected, Row
 from ..unpacking import open_unpacked
 from ..values import text_array
@@ -26,7 +26,7 @@ def read_html(reading: Reading) -> Iterator[pa.Table]:
         yield from reading.tables([reading.too_large(name)])
         return
     named = None if options.encoding == "utf-8" else f"text/html; charset={options.encoding}"
-    yield from page_tables(reading, [page_of(decoded(content, named), options, name)])
+    yield from page_tables(reading, [page_of(content, named, options, name)])
 
 
 def expect_pages(reading: Reading) -> None:
@@ -69,10 +69,9 @@ def _extracted(reading: Reading, table: pa.Table) -> pa.Table:
     texts, reasons, details = (columns[n].to_pylist() for n in (name, REASON, DETAIL))
     for row, html in enumerate(texts):
         if html and not reasons[row]:
-            is_large = len(html.encode()) > reading.options.max_row_bytes
-            page = (
-                reading.too_large(html) if is_large else page_of(html, reading.options, html[:1000])
-            )
+            page: Page | Rejected = reading.too_large(html)
+            if len(content := html.encode()) <= reading.options.max_row_bytes:
+                page = page_of(content, IN_UTF_8, reading.options, html[:1000])
             if isinstance(page, Rejected):
                 texts[row], details[row], reasons[row] = page
             else:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from ..pages import Page, decoded, page_of
+from ..pages import IN_UTF_8, Page, decoded, page_of
 from ..reading import Reading, Rejected
 from ..unpacking import as_file, open_unpacked, pieces_of
 from .html import expect_pages, page_tables
@@ -57,12 +57,12 @@ def _page(headers: Any, block: bytes, reading: Reading) -> Page | Rejected:
         return reading.too_large(url)
     origin = (url or None, headers.get("WARC-Date"))
     if kind == "conversion" and media in ("text/plain", ""):
-        return Page(decoded(block, "text/plain; charset=utf-8"), *origin)
+        return Page(decoded(block, IN_UTF_8), *origin)
     if media not in _HTML and (media or not _LIKE_HTML.search(block, 0, 1024)):
         return _no_page(url, media[:100] or "no HTML")
     if _BINARY.match(block):
         return _no_page(url, "binary content")
-    return page_of(decoded(block, content_type, url or None), reading.options, url, origin)
+    return page_of(block, content_type, reading.options, url, origin)
 
 
 def _no_page(url: str, what: str) -> Rejected:
