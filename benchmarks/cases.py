@@ -193,7 +193,7 @@ CASES = {
     ),
     "crawl": Case(
         "crawl",
-        20_000,
+        40_000,
         {
             "corpusmill": _CRAWL,
             "datatrove, trafilatura": documents_peer("crawl"),

@@ -10,7 +10,7 @@ from corpusmill.transforms.engine.batch import ANNOTATIONS, POSITION, Batch
 from corpusmill.transforms.read.formats.records import Unusable
 from corpusmill.transforms.read.tags import spans_of
 from corpusmill.transforms.spans.annotations import adapt
-from corpusmill.transforms.spans.carrying import cleaning_step
+from corpusmill.transforms.spans.carrying import span_cleaning_step
 from corpusmill.transforms.spans.table import SPANS
 
 
@@ -24,7 +24,7 @@ def carried(*records, **options):
             (s["start"], row["text"][s["start"] : s["end"]], s["lost"] or s["changed"])
             for s in row[ANNOTATIONS]
         ]
-        for row in cleaning_step(CleanOptions(**options))(Batch(rows)).rows.to_pylist()
+        for row in span_cleaning_step(CleanOptions(**options))(Batch(rows)).rows.to_pylist()
     ]
 
 
