@@ -18,6 +18,7 @@ from unittest.mock import patch
 
 from corpusmill.pipelines import run
 from corpusmill.pipelines.runners import pool
+from corpusmill.transforms.engine.executor import LocalExecutor
 
 from .interfaces import BERT
 
@@ -50,6 +51,7 @@ class Recording:
 def record(source: str, workers: int) -> Recording:
     waves: list[Wave] = []
     submit, call, last = pool.LocalPool.submit, pool._Worker.call, ""
+    count_reads = LocalExecutor._count_reads
 
     def noting_submit(self: Any, function: Callable[..., Any], *args: Any) -> Any:
         nonlocal last
@@ -67,11 +69,22 @@ def record(source: str, workers: int) -> Recording:
             waves[-1].pending -= 1
         return result
 
+    def timed_removal(self: Any, *args: Any) -> None:
+        """A call's thread removes the files that it has used up, while other workers go on."""
+        start = time.perf_counter()
+        count_reads(self, *args)
+        seconds = time.perf_counter() - start
+        if workers == 1 and waves[-1].calls:
+            function, before = waves[-1].calls.pop()
+            waves[-1].calls.append((function, before + seconds))
+            waves[-1].ended += seconds
+
     config = {"input.paths": source, "tokenizer": BERT, "vocabulary.add": 900, "workers": workers}
     with (
         tempfile.TemporaryDirectory() as out,
         patch.object(pool.LocalPool, "submit", noting_submit),
         patch.object(pool._Worker, "call", timed_call),
+        patch.object(LocalExecutor, "_count_reads", timed_removal),
     ):
         start = time.perf_counter()
         run(config | {"output.path": out, "tokenize.max_length": 128})

@@ -57,9 +57,8 @@ class Preprocessor:
             raise InputError(f"{folder} holds no dataset that `corpusmill run` has finished.")
         config = as_config(manifest["config"], Config)
         _check_steps(folder, config, manifest, trust_steps)
-        if (check := key_check(config.clean)) and digest(check) != manifest["fingerprint"][
-            KEY_PART
-        ]:
+        check = key_check(config.clean)
+        if check and digest(check) != manifest["fingerprint"][KEY_PART]:
             raise InputError(f"{folder} was made with another key than the one in {KEY_VARIABLE}.")
         if manifest.get("cleaning_rules", 1) != RULES_VERSION:
             warnings.warn(

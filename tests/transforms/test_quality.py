@@ -90,7 +90,8 @@ def test_a_threshold_can_be_moved_and_a_rule_skipped():
 @given(st.lists(st.lists(st.sampled_from(["a", "bb", "ccc"]), max_size=40), min_size=1, max_size=5))
 def test_runs_of_words_are_counted_as_a_plain_loop_counts_them(rows):
     texts = [" ".join(words) for words in rows]
-    measures = Documents(pa.array(texts, pa.large_string()), "en").measures()
+    documents = Documents(pa.array(texts, pa.large_string()), "en")
+    measures = documents.measures() | documents.ngram_measures(np.arange(len(texts)))
     assert measures.keys() == set(RULES) - {"few_stop_words"}
     for row, (words, text) in enumerate(zip(rows, texts, strict=True)):
         for n in range(2, 11):

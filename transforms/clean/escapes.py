@@ -21,10 +21,10 @@ def find_r_escapes(text: str) -> Iterator[Edit]:
             halves = bytes(codes).decode(errors="surrogatepass") if match["bytes"] else None
         except UnicodeDecodeError:
             continue
-        yield Edit(*match.span(), _with_pairs_joined(halves or "".join(map(chr, codes))))
+        yield Edit(*match.span(), with_pairs_joined(halves or "".join(map(chr, codes))))
 
 
-def _with_pairs_joined(text: str) -> str:
+def with_pairs_joined(text: str) -> str:
     """An emoji can come as its two halves in UTF-16."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import polars as pl
 import regex
 
+from .escapes import with_pairs_joined
 from .rule import Edit, Pattern, Rewrite, Scan
 
 ENTITY = r"&(?:#[0-9]+|#[xX][0-9a-fA-F]+|[A-Za-z][A-Za-z0-9]{1,31});"
@@ -22,8 +23,7 @@ def find_entities(text: str) -> Iterator[Edit]:
         digits = decimal or hexadecimal
         code = int(digits.lstrip("0")[:9] or "0", 10 if decimal else 16) if digits else -1
         if high and start == high[1] and 0xDC00 <= code <= 0xDFFF:
-            pair = (chr(high[2]) + chr(code)).encode("utf-16", "surrogatepass").decode("utf-16")
-            yield Edit(high[0], end, pair)
+            yield Edit(high[0], end, with_pairs_joined(chr(high[2]) + chr(code)))
             high = None
             continue
         if high:

@@ -39,11 +39,9 @@ def resolve(
     output: str | None,
 ) -> Against:
     """The run's own `output` is passed over, so that a glob of all days can be given each day."""
-    against, own = (
-        Against(tuple(Selection.of(corpus.options, pairs=corpus.has_pairs).texts)),
-        output and storage.real(output),
-    )
-    for entry in {repr(entry): entry for entry in entries}.values():
+    against = Against(tuple(Selection.of(corpus.options, pairs=corpus.has_pairs).texts))
+    own = output and storage.real(output)
+    for entry in _each_once(entries):
         if isinstance(entry, InputOptions):
             files = list_files(entry.all_paths, output, entry.has_documents).files
             against.test_sets += plan_readings(", ".join(entry.all_paths), files, corpus, entry)
@@ -74,11 +72,15 @@ def overlap_sets(
     if corpus.options.has_documents:
         corpus = corpus._replace(options=corpus.options.model_copy(update={"format": None}))
     test_sets, corpus = [], corpus._replace(key="dedup.overlap")
-    for entry in {repr(entry): entry for entry in entries}.values():
+    for entry in _each_once(entries):
         paths, own = ((entry,), None) if isinstance(entry, str) else (entry.all_paths, entry)
         files = list_files(paths, output, bool(own and own.has_documents)).files
         test_sets += plan_readings(", ".join(paths), files, corpus, own)
     return test_sets
+
+
+def _each_once(entries: Iterable[str | InputOptions]) -> Iterable[str | InputOptions]:
+    return {repr(entry): entry for entry in entries}.values()
 
 
 def _plain_files(given: str, folders: list[str], output: str | None) -> list[InputFile]:

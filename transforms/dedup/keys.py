@@ -77,9 +77,8 @@ def add_keys(batch: Batch, clean: CleanOptions) -> Batch:
     sides = [side.to_arrow() for side in texts]
     content, offsets = _joined(sides)
     keys = _digests_without_spaces(content)
-    split_hashes = (_digests_without_spaces(_joined(sides[:1])[0]) if sides[1:] else keys)[
-        :, 0
-    ].copy()
+    of_first_side = _digests_without_spaces(_joined(sides[:1])[0]) if sides[1:] else keys
+    split_hashes = of_first_side[:, 0].copy()
     is_empty = (keys == _digests([_SIDE_END * (len(sides) - 1)])).all(axis=1)
     keys[:, 1] ^= hash_spaces(content, offsets)
     keys[is_empty] = 0

@@ -49,12 +49,10 @@ class Deduplicate(Stage):
 
     def apply_to(self, rows: Rows) -> Rows:
         self.refuse_split_rows(rows)
+        if not self._options.enabled and self._earlier is None:
+            return rows
         if not self._options.enabled:
-            return (
-                rows
-                if self._earlier is None
-                else drop_copies(with_keys(rows), None, False, self._earlier)
-            )
+            return drop_copies(with_keys(rows), None, False, self._earlier)
         rows = drop_copies(with_keys(rows), self._compared, True, self._earlier)
         return replace(rows, has_copies=False)
 

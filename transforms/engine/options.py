@@ -2,6 +2,7 @@
 
 import os
 import re
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -42,3 +43,9 @@ def _check_split_name(name: str) -> str:
 
 
 SplitName = Annotated[str, AfterValidator(_check_split_name)]
+
+
+def as_moment(text: str) -> datetime:
+    """A date in a config, in ISO 8601. No zone means UTC."""
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)

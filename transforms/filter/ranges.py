@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from ..engine.errors import InputError
-from ..engine.options import Options
+from ..engine.options import Options, as_moment
 from .base import Filter, Side, Verdict
 
 if TYPE_CHECKING:
@@ -46,10 +46,9 @@ def _value_of(bound: str) -> float | datetime:
         return float(bound)
     except ValueError:
         try:
-            moment = datetime.fromisoformat(bound)
+            return as_moment(bound).astimezone(UTC)
         except ValueError:
             raise ValueError(f'has "{bound}". Write a number, or a date as 2021-03-01') from None
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 class Ranges(Filter):

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..engine.arrays import owners, series, sums_of
+from ..engine.arrays import owners, series
 from ..engine.characters import UNSPACED
 from ..tokenize.chunks import Chunks
 from .ngrams import ngram_characters
@@ -31,15 +31,18 @@ class Documents:
     def __init__(self, texts: pa.Array, language: str) -> None:
         self._texts, self._tokens = series(texts), Chunks.cut(texts).words(_token_pattern(language))
         self._distinct = series(self._tokens.distinct)
+        self._lengths = self._distinct.str.len_chars().to_numpy()
         self._characters = np.maximum(self._texts.str.len_chars().to_numpy(), 1)
         self._token_counts = np.maximum(np.diff(self._tokens.offsets), 1)
 
     def measures(self) -> Measures:
-        """All but `few_stop_words`."""
-        lengths = self._distinct.str.len_chars().to_numpy()
-        repeated = ngram_characters(self._tokens, lengths)
-        shares = {rule: characters / self._characters for rule, characters in repeated.items()}
-        return self._of_words(lengths) | self._of_lines() | self._of_paragraphs() | shares
+        """All but `few_stop_words`, and those of `ngram_measures`."""
+        return self._of_words() | self._of_lines() | self._of_paragraphs()
+
+    def ngram_measures(self, rows: np.ndarray) -> Measures:
+        """For these texts alone, since they cost most."""
+        repeated = ngram_characters(self._tokens.of_rows(rows), self._lengths)
+        return {rule: characters / self._characters[rows] for rule, characters in repeated.items()}
 
     def distinct_among(self, words: Iterable[str]) -> np.ndarray:
         """How many of these words each text has."""
@@ -52,13 +55,15 @@ class Documents:
         return np.bincount(pairs.to_numpy() >> 32, minlength=len(self._texts))
 
     def _total(self, for_each_token: np.ndarray) -> np.ndarray:
-        return sums_of(for_each_token[self._tokens.indices], self._tokens.offsets)
+        offsets = self._tokens.offsets
+        values = np.append(for_each_token.astype(np.int32)[self._tokens.indices], np.int32(0))
+        return np.add.reduceat(values, offsets[:-1]) * (np.diff(offsets) > 0)
 
-    def _of_words(self, lengths: np.ndarray) -> Measures:
+    def _of_words(self) -> Measures:
         distinct, tokens = self._distinct, self._token_counts
         is_word = distinct.str.contains(r"[\p{L}\p{N}]").to_numpy()
         words = self._total(is_word)
-        mean_length = self._total(lengths * is_word) / np.maximum(words, 1)
+        mean_length = self._total(self._lengths * is_word) / np.maximum(words, 1)
         return {
             "few_words": words,
             "many_words": words,

@@ -16,7 +16,7 @@ from ..language.detector import Detector, detector_for
 from ..language.library import load_library
 from .measures import Documents
 from .options import QualityOptions
-from .rules import ANY_LANGUAGE, LOWER_BOUNDS, RULES, STOP_WORDS, THRESHOLDS
+from .rules import ANY_LANGUAGE, LOWER_BOUNDS, NGRAM_RULES, RULES, STOP_WORDS, THRESHOLDS
 
 
 @dataclass
@@ -55,7 +55,7 @@ def _judge(
         limits[own] = _thresholds(code, options)
     lacking = Counter(code for code in languages if code not in THRESHOLDS)
     batch.findings.add(WithoutThresholds(lacking))
-    fails = np.where(np.isin(RULES, LOWER_BOUNDS), values < limits, values > limits)
+    fails = _fails(values, limits)
     rows = np.flatnonzero(fails.any(axis=1))
     rules = fails[rows].argmax(axis=1)
     details = [
@@ -74,11 +74,21 @@ def _languages(texts: pl.Series, detector: Detector) -> list[str]:
 
 
 def _measure(texts: pa.Array, language: str, options: QualityOptions) -> np.ndarray:
-    """A row for each text, and a column for each rule."""
+    """A row for each text, and a column for each rule. NaN where an earlier rule decides."""
     documents, listed = Documents(texts, language), (STOP_WORDS | options.stop_words).get(language)
     stop_words = documents.distinct_among(listed) if listed else np.full(len(texts), np.nan)
     measures = documents.measures() | {"few_stop_words": stop_words}
-    return np.stack([measures[rule] for rule in RULES], axis=1)
+    unmeasured = np.full(len(texts), np.nan)
+    values = np.stack([measures.get(rule, unmeasured) for rule in RULES], axis=1)
+    fails = _fails(values, np.array(_thresholds(language, options)))
+    undecided = np.flatnonzero(~fails[:, : RULES.index(NGRAM_RULES[0])].any(axis=1))
+    for rule, shares in documents.ngram_measures(undecided).items():
+        values[undecided, RULES.index(rule)] = shares
+    return values
+
+
+def _fails(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    return np.where(np.isin(RULES, LOWER_BOUNDS), values < limits, values > limits)
 
 
 def _thresholds(language: str, options: QualityOptions) -> list[float]:

@@ -5,7 +5,7 @@ languages have those that FineWeb 2 (Penedo et al. 2025) publishes, with its sto
 """
 
 TOP_LENGTHS, REPEATED_LENGTHS = range(2, 5), range(5, 11)
-_NGRAMS = (
+NGRAM_RULES = (
     *(f"top_{n}_gram" for n in TOP_LENGTHS),
     *(f"repeated_{n}_grams" for n in REPEATED_LENGTHS),
 )
@@ -25,7 +25,7 @@ ENGLISH = {
     "repeated_paragraph_text": 0.2,
     "repeated_lines": 0.3,
     "repeated_line_text": 0.01,
-    **dict(zip(_NGRAMS, (0.2, 0.18, 0.16, 0.15, 0.14, 0.13, 0.12, 0.11, 0.1), strict=True)),
+    **dict(zip(NGRAM_RULES, (0.2, 0.18, 0.16, 0.15, 0.14, 0.13, 0.12, 0.11, 0.1), strict=True)),
     "few_sentence_lines": 0.12,
     "short_lines": 0.67,
     "many_line_breaks": 0.3,
@@ -48,7 +48,7 @@ ANY_LANGUAGE = {rule: ENGLISH[rule] for rule in _SHARED} | {"repeated_line_text"
 
 _COLUMNS = (
     "short_words", "long_words", "few_alphabetic_words", "repeated_lines", "few_sentence_lines",
-    "many_line_breaks", *_NGRAMS,
+    "many_line_breaks", *NGRAM_RULES,
 )  # fmt: skip
 _FINEWEB_2 = """
 ar 2  9 .787 .304 .143 .189  .197 .172 .146  .165 .153 .142 .131 .120 .109

@@ -1,12 +1,12 @@
 """The keys of a config that decide a row's split."""
 
 import math
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from ..engine.options import Options, SplitName
+from ..engine.options import Options, SplitName, as_moment
 
 TRAIN = "train"
 
@@ -20,14 +20,9 @@ def _check_shares(shares: dict[str, float]) -> dict[str, float]:
     return shares
 
 
-def _as_moment(text: str) -> datetime:
-    moment = datetime.fromisoformat(text)
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
 def _check_moment(given: object) -> str:
     try:
-        return _as_moment(str(given)).isoformat()
+        return as_moment(str(given)).isoformat()
     except ValueError:
         raise ValueError(
             "is no date. Write it as 2021-03-01, or as 2021-03-01T12:00+01:00"
@@ -48,7 +43,7 @@ class TimeSplit(Options):
 
     @property
     def in_order(self) -> list[tuple[datetime, str]]:
-        return sorted((_as_moment(start), name) for name, start in self.starts.items())
+        return sorted((as_moment(start), name) for name, start in self.starts.items())
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

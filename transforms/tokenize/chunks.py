@@ -66,6 +66,10 @@ class Chunks:
         offsets = offsets_in(by_chunk)[self.offsets]
         return Chunks(words, by_chunk.flatten().to_numpy(), offsets)
 
+    def of_rows(self, rows: np.ndarray) -> "Chunks":
+        lists = lists_of(self.indices, self.offsets).take(rows)
+        return Chunks(self.distinct, lists.flatten().to_numpy(), offsets_in(lists))
+
     def with_whole_rows(self, rows: np.ndarray, texts: pa.Array) -> "Chunks":
         """Each of these rows becomes a single chunk."""
         if not len(rows):

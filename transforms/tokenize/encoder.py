@@ -103,10 +103,10 @@ class RustEncoder:
         return Atoms(seams, model["vocab"]) if model and seams else None
 
     def pieces(self, ids: pa.ListArray) -> pa.ListArray:
-        distinct = ids.flatten().dictionary_encode()
-        tokens = map(self.backend.id_to_token, distinct.dictionary.to_pylist())
+        distinct, indices = distinct_of(ids.flatten())
+        tokens = map(self.backend.id_to_token, distinct.to_pylist())
         names = pa.array((str(token).removesuffix(HIDDEN) for token in tokens), pa.string())
-        return lists_of(names.take(distinct.indices), offsets_in(ids))
+        return lists_of(names.take(indices), offsets_in(ids))
 
     def _encode_chunks(self, chunks: pa.Array) -> pa.ListArray:
         if not self.structure.added_words:

@@ -33,10 +33,8 @@ class Windows:
         room = np.broadcast_to(room, totals.shape)
         steps = np.maximum(room - overlap, 1)
         counts = 1 + -(-np.maximum(totals - room, 0) // steps)
-        rows, numbers = (
-            np.repeat(np.arange(len(ids)), counts),
-            ranges(np.zeros_like(counts), counts),
-        )
+        rows = np.repeat(np.arange(len(ids)), counts)
+        numbers = ranges(np.zeros_like(counts), counts)
         starts = numbers * steps[rows]
         lengths = np.minimum(room[rows], totals[rows] - starts)
         return Windows(

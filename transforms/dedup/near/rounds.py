@@ -192,10 +192,8 @@ def _matches_with_originals(
     if len(settled) == len(matches):
         return settled
     # Their earliest match is no original, but a later one may be.
-    others, (later, earlier) = (
-        matches.join(settled, on="later", how="anti"),
-        _shared(part, checkpoint),
-    )
+    others = matches.join(settled, on="later", how="anti")
+    later, earlier = _shared(part, checkpoint)
     found = _earliest_matches(
         part,
         checkpoint,

@@ -12,7 +12,7 @@ from ..unpacking import open_unpacked
 from ..values import text_array
 
 _PAGES_IN_A_TABLE = 20
-"""Few, since a check or a preview waits for the first table."""
+"""Few, since a check or a preview waits for the first table. Later ones have ten times as many."""
 
 
 def read_html(reading: Reading) -> Iterator[pa.Table]:
@@ -43,13 +43,13 @@ def expect_pages(reading: Reading) -> None:
 def page_tables(reading: Reading, pages: Iterable[Page | Rejected]) -> Iterator[pa.Table]:
     fields = ["text", *(fold(reading.selection.others[name]) for name in reading.others)]
     rows: list[Row] = []
-    found = 0
+    found, wanted = 0, _PAGES_IN_A_TABLE
     for page in pages:
         rows.append(page if isinstance(page, Rejected) else [getattr(page, f) for f in fields])
         found += isinstance(page, Page)
-        if found == _PAGES_IN_A_TABLE or len(rows) == 100 * _PAGES_IN_A_TABLE:
+        if found == wanted or len(rows) == 100 * _PAGES_IN_A_TABLE:
             yield from reading.tables(rows)
-            rows, found = [], 0
+            rows, found, wanted = [], 0, 10 * _PAGES_IN_A_TABLE
     yield from reading.tables(rows)
 
 
