@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from ..engine.arrays import owners, series
+from ..engine.arrays import owners, series, sums_of
 from ..engine.characters import UNSPACED
 from ..tokenize.chunks import Chunks
 from .ngrams import ngram_characters
@@ -55,9 +55,7 @@ class Documents:
         return np.bincount(pairs.to_numpy() >> 32, minlength=len(self._texts))
 
     def _total(self, for_each_token: np.ndarray) -> np.ndarray:
-        offsets = self._tokens.offsets
-        values = np.append(for_each_token.astype(np.int32)[self._tokens.indices], np.int32(0))
-        return np.add.reduceat(values, offsets[:-1]) * (np.diff(offsets) > 0)
+        return sums_of(for_each_token[self._tokens.indices], self._tokens.offsets)
 
     def _of_words(self) -> Measures:
         distinct, tokens = self._distinct, self._token_counts

@@ -51,8 +51,8 @@ def _judge(
     values, limits = np.empty((2, len(batch), len(RULES)))
     for code in set(languages):
         own = np.flatnonzero(np.array(languages) == code)
-        values[own] = _measure(texts.gather(own).to_arrow(), code, options)
         limits[own] = _thresholds(code, options)
+        values[own] = _measure(texts.gather(own).to_arrow(), code, options, limits[own])
     lacking = Counter(code for code in languages if code not in THRESHOLDS)
     batch.findings.add(WithoutThresholds(lacking))
     fails = _fails(values, limits)
@@ -73,14 +73,16 @@ def _languages(texts: pl.Series, detector: Detector) -> list[str]:
     return [code if has_words else "en" for code, has_words in zip(found, words != "", strict=True)]
 
 
-def _measure(texts: pa.Array, language: str, options: QualityOptions) -> np.ndarray:
+def _measure(
+    texts: pa.Array, language: str, options: QualityOptions, limits: np.ndarray
+) -> np.ndarray:
     """A row for each text, and a column for each rule. NaN where an earlier rule decides."""
     documents, listed = Documents(texts, language), (STOP_WORDS | options.stop_words).get(language)
     stop_words = documents.distinct_among(listed) if listed else np.full(len(texts), np.nan)
     measures = documents.measures() | {"few_stop_words": stop_words}
     unmeasured = np.full(len(texts), np.nan)
     values = np.stack([measures.get(rule, unmeasured) for rule in RULES], axis=1)
-    fails = _fails(values, np.array(_thresholds(language, options)))
+    fails = _fails(values, limits)
     undecided = np.flatnonzero(~fails[:, : RULES.index(NGRAM_RULES[0])].any(axis=1))
     for rule, shares in documents.ngram_measures(undecided).items():
         values[undecided, RULES.index(rule)] = shares

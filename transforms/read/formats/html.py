@@ -69,9 +69,10 @@ def _extracted(reading: Reading, table: pa.Table) -> pa.Table:
     texts, reasons, details = (columns[n].to_pylist() for n in (name, REASON, DETAIL))
     for row, html in enumerate(texts):
         if html and not reasons[row]:
-            page: Page | Rejected = reading.too_large(html)
             if len(content := html.encode()) <= reading.options.max_row_bytes:
                 page = page_of(content, IN_UTF_8, reading.options, html[:1000])
+            else:
+                page = reading.too_large(html)
             if isinstance(page, Rejected):
                 texts[row], details[row], reasons[row] = page
             else:
